@@ -1,0 +1,113 @@
+package apiserver
+
+import (
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdconfigurations "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/client-go/applyconfigurations"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+)
+
+// Parsing the built-in schemas takes a tenth of a second, so it is done once, and only if needed.
+var (
+	builtinTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(builtin()) })
+	crdTypes     = sync.OnceValue(func() managedfields.TypeConverter { return crdconfigurations.NewTypeConverter(builtin()) })
+)
+
+// LoadSchemas does now the one-off work that the first measurement would do.
+func LoadSchemas() {
+	builtinTypes()
+}
+
+func typesOf(gvk schema.GroupVersionKind) managedfields.TypeConverter {
+	switch gvk.Group {
+	case apiextensionsv1.GroupName:
+		return crdTypes()
+	case apiregistrationv1.GroupName:
+		return managedfields.NewDeducedTypeConverter()
+	default:
+		return builtinTypes()
+	}
+}
+
+// appliedFields are the fields that a server-side apply owns: those in the request.
+func appliedFields(types managedfields.TypeConverter, request map[string]any) (*fieldpath.Set, error) {
+	value, err := types.ObjectToTyped(&unstructured.Unstructured{Object: request}, typed.AllowDuplicates)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := value.ToFieldSet()
+	if err != nil {
+		return nil, err
+	}
+	return withoutIdentity(fields), nil
+}
+
+// createdFields are the fields that a create owns: all that differ from an
+// empty object, so the defaults too.
+func createdFields(types managedfields.TypeConverter, empty, object runtime.Object) (*fieldpath.Set, error) {
+	before, err := types.ObjectToTyped(empty, typed.AllowDuplicates)
+	if err != nil {
+		return nil, err
+	}
+	after, err := types.ObjectToTyped(object, typed.AllowDuplicates)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := before.Compare(after)
+	if err != nil {
+		return nil, err
+	}
+	return withoutIdentity(changes.Added.Union(changes.Modified)), nil
+}
+
+// withoutIdentity drops the fields that no manager can own.
+func withoutIdentity(fields *fieldpath.Set) *fieldpath.Set {
+	identity := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"), fieldpath.MakePathOrDie("metadata"))
+	for _, name := range []string{"name", "namespace", "creationTimestamp", "selfLink", "uid", "generation", "managedFields", "resourceVersion"} {
+		identity.Insert(fieldpath.MakePathOrDie("metadata", name))
+	}
+	return fields.Difference(identity)
+}
+
+func withoutStatus(fields *fieldpath.Set) *fieldpath.Set {
+	return fields.RecursiveDifference(fieldpath.NewSet(fieldpath.MakePathOrDie("status")))
+}
+
+// withAnnotation adds what a create owns for one more annotation.
+func withAnnotation(fields *fieldpath.Set, key string) *fieldpath.Set {
+	return fields.Union(fieldpath.NewSet(
+		fieldpath.MakePathOrDie("metadata", "annotations"),
+		fieldpath.MakePathOrDie("metadata", "annotations", key),
+	))
+}
+
+func managedFieldsOf(fields *fieldpath.Set, apiVersion string, write Write) ([]metav1.ManagedFieldsEntry, error) {
+	if fields.Empty() {
+		return nil, nil
+	}
+	encoded, err := fields.ToJSON()
+	if err != nil {
+		return nil, err
+	}
+	operation := metav1.ManagedFieldsOperationUpdate
+	if write.Apply {
+		operation = metav1.ManagedFieldsOperationApply
+	}
+	return []metav1.ManagedFieldsEntry{{
+		Manager:    write.Manager,
+		Operation:  operation,
+		APIVersion: apiVersion,
+		Time:       &someTime,
+		FieldsType: "FieldsV1",
+		FieldsV1:   metav1.NewFieldsV1(string(encoded)),
+	}}, nil
+}

@@ -1,0 +1,126 @@
+// Package deployer models what kubectl, Helm, Argo CD and Flux do to an object before they send it.
+package deployer
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/argoproj/gitops-engine/pkg/sync/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+const helmHook = "helm.sh/hook"
+
+// Deployer sends the objects of one app.
+type Deployer struct {
+	app manifest.App
+}
+
+// Of returns the app's deployer.
+func Of(app manifest.App) Deployer {
+	return Deployer{app: app}
+}
+
+// Sends reports whether the object ever reaches the API server.
+func (d Deployer) Sends(object *unstructured.Unstructured) bool {
+	return !d.app.Deployer.IsArgoCD() || argoCDSends(object)
+}
+
+// Method is how the object is written.
+func (d Deployer) Method(object *unstructured.Unstructured) manifest.Method {
+	if d.app.Deployer.IsArgoCD() {
+		return argoCDMethod(d.app.Deployer.Method(), object)
+	}
+	return d.app.Deployer.Method()
+}
+
+// Manager is the name that managedFields records for a write by the given method.
+func (d Deployer) Manager(method manifest.Method) string {
+	switch deployer := d.app.Deployer; {
+	case deployer.IsArgoCD():
+		return "argocd-controller"
+	case deployer == manifest.Flux && d.app.Source == manifest.Helm:
+		return "helm-controller"
+	case deployer == manifest.Flux:
+		return "kustomize-controller"
+	case deployer.StoresRelease():
+		return "helm"
+	case method == manifest.ClientSide:
+		return "kubectl-client-side-apply"
+	case method == manifest.Create:
+		return "kubectl-create"
+	default:
+		return "kubectl"
+	}
+}
+
+// Prepare turns a rendered object into the one that is sent.
+func (d Deployer) Prepare(object *unstructured.Unstructured, role manifest.Role, namespaced bool) {
+	switch {
+	case !namespaced:
+		object.SetNamespace("")
+	case object.GetNamespace() == "":
+		object.SetNamespace(d.app.Namespace)
+	}
+	deployer := d.app.Deployer
+	isChart := d.app.Source == manifest.Helm
+	if deployer.IsArgoCD() {
+		addTrackingID(object, d.app)
+	}
+	if deployer.StoresRelease() && isChart && role == manifest.Regular {
+		addLabels(object, map[string]string{"app.kubernetes.io/managed-by": "Helm"})
+		addAnnotations(object, map[string]string{
+			"meta.helm.sh/release-name":      d.app.Helm.ReleaseName,
+			"meta.helm.sh/release-namespace": d.app.Namespace,
+		})
+	}
+	if deployer == manifest.Flux {
+		addLabels(object, d.app.FluxLabels())
+		if !isChart {
+			normalize(object)
+		}
+	}
+}
+
+// Lasting reports whether an object stays in the cluster beside the app's
+// others, as opposed to a hook that runs for a test, a rollback or a deletion.
+func Lasting(object *unstructured.Unstructured) bool {
+	events := append(resource.GetAnnotationCSVs(object, argoCDHook), resource.GetAnnotationCSVs(object, helmHook)...)
+	return len(events) == 0 || !onlyAmong(events,
+		"test", "test-success", "test-failure", "pre-rollback", "post-rollback", "pre-delete", "post-delete",
+		"PreDelete", "PostDelete", "SyncFail")
+}
+
+func onlyAmong(events []string, among ...string) bool {
+	return !slices.ContainsFunc(events, func(event string) bool { return !slices.Contains(among, event) })
+}
+
+func addLabels(object *unstructured.Unstructured, labels map[string]string) {
+	addMetadata(object, "labels", labels)
+}
+
+func addAnnotations(object *unstructured.Unstructured, annotations map[string]string) {
+	addMetadata(object, "annotations", annotations)
+}
+
+// addMetadata keeps entries that are not strings, which the accessors of Unstructured would drop.
+func addMetadata(object *unstructured.Unstructured, field string, added map[string]string) {
+	entries := map[string]any{}
+	maps.Copy(entries, mapAt(object.Object, "metadata", field))
+	for key, value := range added {
+		entries[key] = value
+	}
+	if metadata := mapAt(object.Object, "metadata"); metadata != nil {
+		metadata[field] = entries
+	}
+}
+
+// mapAt returns the map at a path, not a copy of it, or nil.
+func mapAt(content map[string]any, path ...string) map[string]any {
+	for _, name := range path {
+		content, _ = content[name].(map[string]any)
+	}
+	return content
+}

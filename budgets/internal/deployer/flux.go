@@ -1,0 +1,69 @@
+package deployer
+
+import (
+	"encoding/base64"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// normalize makes the changes that kustomize-controller makes so that its own
+// comparisons hold: stringData becomes data, and ports name their protocol.
+func normalize(object *unstructured.Unstructured) {
+	spec := mapAt(object.Object, "spec")
+	switch object.GroupVersionKind().GroupKind().String() {
+	case "Secret":
+		moveStringData(object.Object)
+	case "Service":
+		nameProtocols(spec)
+	case "Pod":
+		nameContainerProtocols(spec)
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch":
+		nameContainerProtocols(mapAt(spec, "template", "spec"))
+	case "CronJob.batch":
+		nameContainerProtocols(mapAt(spec, "jobTemplate", "spec", "template", "spec"))
+	}
+}
+
+func moveStringData(secret map[string]any) {
+	text := mapAt(secret, "stringData")
+	if len(text) == 0 {
+		return
+	}
+	data := mapAt(secret, "data")
+	if data == nil {
+		data = map[string]any{}
+	}
+	for key, value := range text {
+		if plain, isString := value.(string); isString {
+			value = base64.StdEncoding.EncodeToString([]byte(plain))
+		}
+		data[key] = value
+	}
+	secret["data"] = data
+	delete(secret, "stringData")
+}
+
+func nameContainerProtocols(pod map[string]any) {
+	for _, container := range mapsIn(pod["containers"]) {
+		nameProtocols(container)
+	}
+}
+
+func nameProtocols(holder map[string]any) {
+	for _, port := range mapsIn(holder["ports"]) {
+		if port["protocol"] == nil {
+			port["protocol"] = "TCP"
+		}
+	}
+}
+
+func mapsIn(list any) []map[string]any {
+	items, _ := list.([]any)
+	var found []map[string]any
+	for _, item := range items {
+		if entries, isMap := item.(map[string]any); isMap {
+			found = append(found, entries)
+		}
+	}
+	return found
+}

@@ -1,0 +1,56 @@
+package budgets
+
+import (
+	"cmp"
+	"net"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeheft/kubeheft/budgets/internal/apiserver"
+)
+
+// apiService is the Service that the kubelet tells every container about.
+func apiService() *corev1.Service {
+	service := &corev1.Service{Spec: corev1.ServiceSpec{
+		Ports: []corev1.ServicePort{{Name: "https", Port: 443, Protocol: corev1.ProtocolTCP}},
+	}}
+	service.Name = "kubernetes"
+	return service
+}
+
+// addLinks adds the variables that the kubelet makes for a Service. It mirrors
+// FromServices in Kubernetes' pkg/kubelet/envvars.
+func (v variables) addLinks(service *corev1.Service) {
+	spec := &service.Spec
+	if spec.ClusterIP == corev1.ClusterIPNone || spec.Type == corev1.ServiceTypeExternalName || len(spec.Ports) == 0 {
+		return
+	}
+	address := cmp.Or(spec.ClusterIP, apiserver.SomeClusterIP)
+	prefix := variableName(service.Name)
+	set := func(suffix, value string) { v[prefix+suffix] = int64(len(value)) }
+
+	set("_SERVICE_HOST", address)
+	for i, port := range spec.Ports {
+		number := strconv.Itoa(int(port.Port))
+		protocol := string(port.Protocol)
+		url := protocol + "://" + net.JoinHostPort(address, number)
+		if i == 0 {
+			set("_SERVICE_PORT", number)
+			set("_PORT", url)
+		}
+		if port.Name != "" {
+			set("_SERVICE_PORT_"+variableName(port.Name), number)
+		}
+		link := "_PORT_" + number + "_" + protocol
+		set(link, url)
+		set(link+"_PROTO", protocol)
+		set(link+"_PORT", number)
+		set(link+"_ADDR", address)
+	}
+}
+
+func variableName(name string) string {
+	return strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"encoding"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubeheft/kubeheft/internal/config"
+	"github.com/kubeheft/kubeheft/internal/figure"
+)
+
+// parsedFlag is a flag whose value is checked as it is set, so that the error names the flag.
+type parsedFlag struct {
+	// placeholder stands for the value in the help.
+	placeholder string
+	initial     string
+	set         func(string) error
+}
+
+func (f parsedFlag) Set(text string) error { return f.set(text) }
+func (f parsedFlag) Type() string          { return f.placeholder }
+func (f parsedFlag) String() string        { return f.initial }
+
+func textFlag(placeholder string, value encoding.TextUnmarshaler) parsedFlag {
+	return parsedFlag{placeholder: placeholder, set: func(text string) error { return value.UnmarshalText([]byte(text)) }}
+}
+
+// addChoiceFlag adds a flag that takes one of the known words.
+func addChoiceFlag[S ~string](command *cobra.Command, name string, value *S, known []S, usage string) {
+	command.Flags().Var(parsedFlag{placeholder: "string", initial: string(*value), set: func(text string) (err error) {
+		*value, err = config.Choose("value", text, known)
+		return err
+	}}, name, fmt.Sprintf("%s: %s", usage, figure.List(known, "or")))
+	completeWith(command, name, known)
+}
+
+func completeWith[S ~string](command *cobra.Command, flag string, words []S) {
+	completions := make([]string, len(words))
+	for i, word := range words {
+		completions[i] = string(word)
+	}
+	// It fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
+}

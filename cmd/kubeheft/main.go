@@ -1,0 +1,102 @@
+// Command kubeheft measures Kubernetes manifests against the limits that
+// otherwise show up only in a live cluster.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubeheft/kubeheft/internal/config"
+	"github.com/kubeheft/kubeheft/internal/printable"
+	"github.com/kubeheft/kubeheft/render"
+)
+
+// exitStatus ends a command that has already said all that it has to say.
+type exitStatus int
+
+const (
+	// exitFindings means that a result reaches --fail-on.
+	exitFindings exitStatus = 1
+	// exitIncomplete means that not everything was checked, for whatever reason.
+	exitIncomplete exitStatus = 2
+)
+
+func (s exitStatus) Error() string {
+	return fmt.Sprintf("exit status %d", int(s))
+}
+
+func main() {
+	render.ServeIfWorker()
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			tell(stderr, "internal error, please report it: %v", cause)
+			status = int(exitIncomplete)
+		}
+	}()
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.Execute()
+	if exit, ok := errors.AsType[exitStatus](err); ok {
+		return int(exit)
+	}
+	if err != nil {
+		tell(stderr, "%v", err)
+		return int(exitIncomplete)
+	}
+	return 0
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kubeheft",
+		Short: "Find out, before you merge and without a cluster, whether your manifests will fit",
+		Long: `kubeheft renders Helm charts, kustomizations and plain manifests as their deployer
+would, and measures them against the limits that otherwise show up only in a live
+cluster. Start with "kubeheft check" in a repository.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// Without this, cobra would answer an unknown command with the help and status 0.
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			_, err := config.Choose("command", args[0], commandNames(command))
+			return err
+		},
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	root.SetVersionTemplate("kubeheft {{.Version}}\n")
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see '%s --help')", err, command.CommandPath())
+	})
+	root.AddCommand(newCheckCommand(), newRenderCommand(), newExplainCommand(), newCompletionCommand(), newVersionCommand())
+	return root
+}
+
+func commandNames(root *cobra.Command) []string {
+	var names []string
+	for _, command := range root.Commands() {
+		if command.IsAvailableCommand() {
+			names = append(names, command.Name())
+		}
+	}
+	return names
+}
+
+// tell writes one line of diagnostics.
+func tell(stderr io.Writer, format string, args ...any) {
+	fmt.Fprintln(stderr, "kubeheft: "+printable.Line(fmt.Sprintf(format, args...)))
+}

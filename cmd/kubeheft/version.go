@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of kubeheft and of the libraries that it renders with",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(command.OutOrStdout(), "kubeheft %s\nHelm %s, Kustomize API %s, Kubernetes API %s, %s\n", version(),
+				libraryVersion("helm.sh/helm/v3"), libraryVersion("sigs.k8s.io/kustomize/api"), libraryVersion("k8s.io/api"), runtime.Version())
+			return err
+		},
+	}
+}
+
+// version is the one that the go command stamps from the module's version or the checkout's tag.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(build.Main.Version, "v") {
+		return build.Main.Version
+	}
+	return "devel"
+}
+
+func libraryVersion(module string) string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, dependency := range build.Deps {
+			if dependency.Path == module {
+				return dependency.Version
+			}
+		}
+	}
+	return "unknown"
+}

@@ -1,0 +1,85 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kubeheft/kubeheft/internal/yamlerror"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// FileNames are the names under which a configuration is looked for.
+func FileNames() []string {
+	return []string{".kubeheft.yaml", ".kubeheft.yml"}
+}
+
+// Config is a configuration that has been checked. The zero value stands for having none.
+type Config struct {
+	// path is relative to the repository's root.
+	path string
+	file file
+}
+
+// Parse reads the configuration at a path relative to the repository's root.
+func Parse(path string, data []byte) (Config, error) {
+	config := Config{path: path}
+	err := config.parse(data)
+	if mistake, ok := errors.AsType[*lineError](err); ok {
+		err = fmt.Errorf("%s: %w", config.at(mistake.line), err)
+	}
+	return config, err
+}
+
+func (c *Config) parse(data []byte) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for seen := false; ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return c.validate()
+		}
+		if err != nil {
+			line, problem := yamlerror.Explain(err)
+			return errorAt(line, "", "not valid YAML: %s", problem)
+		}
+		root := document.Content[0]
+		if root.Tag == "!!null" {
+			continue
+		}
+		if seen {
+			return errorAt(root.Line, "", "a second document; the configuration is one")
+		}
+		seen = true
+		if err := decode(root, reflect.ValueOf(&c.file).Elem(), ""); err != nil {
+			return err
+		}
+	}
+}
+
+// Dir is the folder that the configuration's paths start from, relative to the repository's root.
+func (c *Config) Dir() string {
+	return path.Dir(c.path)
+}
+
+func (c *Config) at(line int) manifest.Location {
+	return manifest.Location{File: c.path, Line: line}
+}
+
+// Notices tell of settings that are valid and have no effect.
+func (c *Config) Notices() []string {
+	var notices []string
+	for _, name := range slices.Sorted(maps.Keys(c.file.Clusters)) {
+		if stated := c.file.Clusters[name]; stated.Snapshot != "" || len(stated.Nodes) > 0 {
+			notices = append(notices, fmt.Sprintf("%s: clusters.%s: no rule reads nodes or snapshot, so nothing is checked against them", c.at(stated.line), name))
+		}
+	}
+	return notices
+}

@@ -1,0 +1,87 @@
+// Package config reads .kubeheft.yaml, and the flags that say the same things.
+package config
+
+// These types are the file's format. kubeheft.schema.json describes the same
+// keys to editors, and a test holds the two together.
+
+type file struct {
+	Version   formatVersion      `yaml:"version"`
+	WarnAt    percentage         `yaml:"warnAt"`
+	Deployer  Deployer           `yaml:"deployer"`
+	Limits    Limits             `yaml:"limits"`
+	Clusters  map[string]cluster `yaml:"clusters"`
+	Apps      []app              `yaml:"apps"`
+	Exclude   []glob             `yaml:"exclude"`
+	Budgets   []budget           `yaml:"budgets"`
+	Ignore    []ignore           `yaml:"ignore"`
+	Unchecked []acceptance       `yaml:"unchecked"`
+}
+
+// entry gives a mapping the line that it starts at, for errors that concern all of it.
+type entry struct {
+	line int
+}
+
+func (e *entry) startsAt(line int) {
+	e.line = line
+}
+
+type cluster struct {
+	entry
+	KubeVersion KubeVersion `yaml:"kubeVersion"`
+	APIVersions []string    `yaml:"apiVersions"`
+	Limits      Limits      `yaml:"limits"`
+	Snapshot    string      `yaml:"snapshot"`
+	Nodes       []nodePool  `yaml:"nodes"`
+}
+
+type nodePool struct {
+	Name        string            `yaml:"name"`
+	Count       int               `yaml:"count"`
+	Allocatable map[string]string `yaml:"allocatable"`
+	Labels      map[string]string `yaml:"labels"`
+	Taints      []taint           `yaml:"taints"`
+}
+
+type taint struct {
+	Key    string `yaml:"key"`
+	Value  string `yaml:"value"`
+	Effect string `yaml:"effect"`
+}
+
+type app struct {
+	entry
+	Name                 string      `yaml:"name"`
+	Path                 string      `yaml:"path"`
+	Repo                 string      `yaml:"repo"`
+	Chart                string      `yaml:"chart"`
+	Version              string      `yaml:"version"`
+	Values               []string    `yaml:"values"`
+	ReleaseName          ReleaseName `yaml:"releaseName"`
+	SkipSchemaValidation bool        `yaml:"skipSchemaValidation"`
+	Namespace            Namespace   `yaml:"namespace"`
+	Deployer             Deployer    `yaml:"deployer"`
+	Cluster              string      `yaml:"cluster"`
+}
+
+type budget struct {
+	entry
+	Rule   RuleID `yaml:"rule" required:"true"`
+	App    glob   `yaml:"app"`
+	Object glob   `yaml:"object"`
+	Max    size   `yaml:"max" required:"true"`
+}
+
+type ignore struct {
+	entry
+	Rule   RuleID `yaml:"rule"`
+	App    glob   `yaml:"app"`
+	Object glob   `yaml:"object"`
+	Reason string `yaml:"reason" required:"true"`
+}
+
+type acceptance struct {
+	App    glob   `yaml:"app" required:"true"`
+	Cause  Cause  `yaml:"cause" required:"true"`
+	Reason string `yaml:"reason"`
+}

@@ -1,0 +1,98 @@
+package config
+
+import (
+	"cmp"
+	"encoding"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Limits are the limits that a file or the flags state. The others are zero.
+type Limits struct {
+	Annotations    size      `yaml:"annotations"`
+	Data           size      `yaml:"data"`
+	EtcdRequest    size      `yaml:"etcdRequest"`
+	EtcdClientSend size      `yaml:"etcdClientSend"`
+	APIRequest     size      `yaml:"apiRequest"`
+	Exec           size      `yaml:"exec"`
+	ExecString     size      `yaml:"execString"`
+	NodePortRange  portRange `yaml:"nodePortRange"`
+}
+
+// LimitKeys lists the keys of the limits.
+func LimitKeys() []string {
+	return slices.Sorted(maps.Keys(fieldsOf(reflect.TypeFor[Limits]())))
+}
+
+// Set takes KEY=VALUE, or several with commas between them.
+func (l *Limits) Set(assignments string) error {
+	for assignment := range strings.SplitSeq(assignments, ",") {
+		key, value, found := strings.Cut(assignment, "=")
+		if !found {
+			return fmt.Errorf("%q is not KEY=VALUE, such as etcdRequest=2Mi", assignment)
+		}
+		if _, err := Choose("limit", key, LimitKeys()); err != nil {
+			return err
+		}
+		field := reflect.ValueOf(l).Elem().FieldByIndex(fieldsOf(reflect.TypeFor[Limits]())[key].Index)
+		parser, _ := reflect.TypeAssert[encoding.TextUnmarshaler](field.Addr())
+		if err := parser.UnmarshalText([]byte(value)); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// over lays the stated limits over others.
+func (l *Limits) over(base manifest.Limits) manifest.Limits {
+	return manifest.Limits{
+		Annotations:    cmp.Or(int64(l.Annotations), base.Annotations),
+		Data:           cmp.Or(int64(l.Data), base.Data),
+		EtcdRequest:    cmp.Or(int64(l.EtcdRequest), base.EtcdRequest),
+		EtcdClientSend: cmp.Or(int64(l.EtcdClientSend), base.EtcdClientSend),
+		APIRequest:     cmp.Or(int64(l.APIRequest), base.APIRequest),
+		Exec:           cmp.Or(int64(l.Exec), base.Exec),
+		ExecString:     cmp.Or(int64(l.ExecString), base.ExecString),
+		NodePortRange:  cmp.Or(manifest.PortRange(l.NodePortRange), base.NodePortRange),
+	}
+}
+
+// size is a number of bytes, or of whatever else a rule counts.
+type size int64
+
+func (s *size) UnmarshalText(text []byte) error {
+	const largest = 1 << 50
+	// A quantity has no space and no B, and its kilo is a small k.
+	number := strings.TrimSuffix(strings.ReplaceAll(string(text), " ", ""), "B")
+	if prefix, isKilo := strings.CutSuffix(number, "K"); isKilo {
+		number = prefix + "k"
+	}
+	quantity, err := resource.ParseQuantity(number)
+	// To Kubernetes, 3m is three thousandths.
+	if err != nil || strings.HasSuffix(number, "m") || quantity.CmpInt64(1) < 0 || quantity.CmpInt64(largest) > 0 {
+		return fmt.Errorf("%q is not a size, such as 262144, 700Ki or 1.5MiB", text)
+	}
+	*s = size(quantity.Value())
+	return nil
+}
+
+type portRange manifest.PortRange
+
+func (r *portRange) UnmarshalText(text []byte) error {
+	from, to, _ := strings.Cut(string(text), "-")
+	first, firstErr := strconv.ParseUint(strings.TrimSpace(from), 10, 16)
+	last, lastErr := strconv.ParseUint(strings.TrimSpace(to), 10, 16)
+	if firstErr != nil || lastErr != nil || first == 0 || last < first {
+		return fmt.Errorf("%q is not a range of ports from 1 to 65535, such as 30000-32767", text)
+	}
+	*r = portRange{First: int32(first), Last: int32(last)}
+	return nil
+}

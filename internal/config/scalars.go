@@ -1,0 +1,133 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubeheft/kubeheft/lint"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Each type here checks itself as it is read, from the file or from a flag.
+
+// Deployer is a known deployer, or empty.
+type Deployer manifest.Deployer
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Deployer) UnmarshalText(text []byte) error {
+	deployer, err := Choose("deployer", string(text), manifest.Deployers())
+	*d = Deployer(deployer)
+	return err
+}
+
+// Cause is a known cause of an unchecked app.
+type Cause manifest.Cause
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *Cause) UnmarshalText(text []byte) error {
+	cause, err := Choose("cause", string(text), manifest.Causes())
+	*c = Cause(cause)
+	return err
+}
+
+// RuleID is the id of a rule.
+type RuleID string
+
+// RuleIDs lists the id of every rule.
+func RuleIDs() []RuleID {
+	var ids []RuleID
+	for _, rule := range lint.Rules() {
+		ids = append(ids, RuleID(rule.ID))
+	}
+	return ids
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *RuleID) UnmarshalText(text []byte) (err error) {
+	*r, err = Choose("rule", string(text), RuleIDs())
+	return err
+}
+
+// Rule returns the rule with this id.
+func (r RuleID) Rule() lint.Rule {
+	for _, rule := range lint.Rules() {
+		if rule.ID == string(r) {
+			return rule
+		}
+	}
+	return lint.Rule{}
+}
+
+// KubeVersion is a version of Kubernetes that Helm can parse, or empty.
+type KubeVersion string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (v *KubeVersion) UnmarshalText(text []byte) error {
+	if _, err := chartutil.ParseKubeVersion(string(text)); err != nil {
+		return fmt.Errorf("%q is not a Kubernetes version, such as 1.34.3", text)
+	}
+	*v = KubeVersion(text)
+	return nil
+}
+
+type formatVersion int
+
+func (v *formatVersion) UnmarshalText(text []byte) error {
+	if string(text) != "1" {
+		return fmt.Errorf("this kubeheft reads version 1, not %q", text)
+	}
+	*v = 1
+	return nil
+}
+
+type percentage float64
+
+func (p *percentage) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64)
+	// A share such as 0.8 would otherwise warn of everything.
+	if inRange := value >= 1 && value <= 100; err != nil || !inRange {
+		return fmt.Errorf("%q is not a percentage from 1 to 100", text)
+	}
+	*p = percentage(value)
+	return nil
+}
+
+type glob string
+
+func (g *glob) UnmarshalText(text []byte) error {
+	if !doublestar.ValidatePattern(string(text)) {
+		return fmt.Errorf("%q is not a valid pattern", text)
+	}
+	*g = glob(text)
+	return nil
+}
+
+// ReleaseName is a name that Helm takes, or empty.
+type ReleaseName string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *ReleaseName) UnmarshalText(text []byte) error {
+	if chartutil.ValidateReleaseName(string(text)) != nil {
+		return errors.New("a release's name is up to 53 lower-case letters, digits, dashes and dots")
+	}
+	*n = ReleaseName(text)
+	return nil
+}
+
+// Namespace is a valid name of a namespace, or empty.
+type Namespace string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *Namespace) UnmarshalText(text []byte) error {
+	if len(validation.IsDNS1123Label(string(text))) > 0 {
+		return errors.New("a namespace is up to 63 lower-case letters, digits and dashes")
+	}
+	*n = Namespace(text)
+	return nil
+}

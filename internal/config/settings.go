@@ -1,0 +1,91 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/kubeheft/kubeheft/lint"
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render"
+)
+
+// ClusterFlags are what the command line says about clusters. They win over the file.
+type ClusterFlags struct {
+	// Name picks one cluster, unless it is empty.
+	Name        string
+	KubeVersion KubeVersion
+	APIVersions []string
+	Limits      Limits
+}
+
+// RenderOptions says which apps there are, and how to render them.
+func (c *Config) RenderOptions(flags ClusterFlags) (render.Options, error) {
+	usual := cmp.Or(flags.Name, manifest.DefaultCluster().Name)
+	if _, err := Choose("cluster", usual, c.clusterNames()); err != nil {
+		return render.Options{}, fmt.Errorf("--cluster: %w", err)
+	}
+	options := render.Options{
+		Deployer:    manifest.Deployer(c.file.Deployer),
+		Cluster:     c.cluster(usual, flags),
+		OnlyCluster: flags.Name != "",
+	}
+	for _, pattern := range c.file.Exclude {
+		options.Exclude = append(options.Exclude, path.Join(c.Dir(), string(pattern)))
+	}
+	for _, declared := range c.file.Apps {
+		app := c.app(declared)
+		app.Cluster = c.cluster(cmp.Or(declared.Cluster, usual), flags)
+		options.Declared = append(options.Declared, app)
+	}
+	return options, nil
+}
+
+func (c *Config) cluster(name string, flags ClusterFlags) manifest.Cluster {
+	stated, upstream := c.file.Clusters[name], manifest.DefaultCluster()
+	return manifest.Cluster{
+		Name:        name,
+		KubeVersion: cmp.Or(string(flags.KubeVersion), string(stated.KubeVersion), upstream.KubeVersion),
+		APIVersions: slices.Concat(stated.APIVersions, flags.APIVersions),
+		Limits:      flags.Limits.over(stated.Limits.over(c.file.Limits.over(upstream.Limits))),
+	}
+}
+
+func (c *Config) app(declared app) manifest.App {
+	app := manifest.App{
+		ID:            declared.id(),
+		Name:          path.Base(declared.id()),
+		Path:          path.Join(c.Dir(), slashed(declared.Path)),
+		Deployer:      manifest.Deployer(declared.Deployer),
+		SharesCluster: declared.Cluster != "",
+		Namespace:     string(declared.Namespace),
+		Helm:          manifest.HelmOptions{ReleaseName: string(declared.ReleaseName), SkipSchemaValidation: declared.SkipSchemaValidation},
+	}
+	for _, file := range declared.Values {
+		app.Helm.ValuesFiles = append(app.Helm.ValuesFiles, path.Join(c.Dir(), slashed(file)))
+	}
+	if declared.Repo != "" {
+		app.Path = c.path
+		app.Helm.Remote = &manifest.RemoteChart{Repo: declared.Repo, Chart: declared.Chart, Version: declared.Version}
+	}
+	return app
+}
+
+// Policy says how to judge the results.
+func (c *Config) Policy() lint.Policy {
+	policy := lint.Policy{WarnAt: float64(c.file.WarnAt)}
+	selector := func(rule RuleID, app, object glob, line int) lint.Selector {
+		return lint.Selector{Rule: string(rule), App: string(app), Object: string(object), Location: c.at(line)}
+	}
+	for _, b := range c.file.Budgets {
+		policy.Budgets = append(policy.Budgets, lint.Budget{Selector: selector(b.Rule, b.App, b.Object, b.line), Max: int64(b.Max)})
+	}
+	for _, i := range c.file.Ignore {
+		policy.Ignores = append(policy.Ignores, lint.Ignore{Selector: selector(i.Rule, i.App, i.Object, i.line)})
+	}
+	for _, a := range c.file.Unchecked {
+		policy.Accepted = append(policy.Accepted, lint.Acceptance{App: string(a.App), Cause: manifest.Cause(a.Cause)})
+	}
+	return policy
+}

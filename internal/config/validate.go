@@ -1,0 +1,75 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// validate checks what involves more than one value.
+func (c *Config) validate() error {
+	lines := map[string]int{}
+	for i, declared := range c.file.Apps {
+		key := fmt.Sprintf("apps[%d]", i)
+		if err := c.validateApp(declared); err != nil {
+			return errorAt(declared.line, key, "%v", err)
+		}
+		if first, taken := lines[declared.id()]; taken {
+			return errorAt(declared.line, key, "the app on line %d is called %q too; give each its own name", first, declared.id())
+		}
+		lines[declared.id()] = declared.line
+	}
+	for i, capped := range c.file.Budgets {
+		if !capped.Rule.Rule().TakesBudget {
+			return errorAt(capped.line, fmt.Sprintf("budgets[%d]", i), "%s measures no amount, so it takes no budget", capped.Rule)
+		}
+	}
+	for i, ignored := range c.file.Ignore {
+		if ignored.Rule == "" && ignored.App == "" && ignored.Object == "" {
+			return errorAt(ignored.line, fmt.Sprintf("ignore[%d]", i), "name a rule, an app or an object; this would ignore everything")
+		}
+	}
+	return nil
+}
+
+func (c *Config) validateApp(declared app) error {
+	isRemote := declared.Repo != "" || declared.Chart != "" || declared.Version != ""
+	switch {
+	case isRemote && declared.Path != "":
+		return errors.New("give a path, or a repo and a chart, but not both")
+	case isRemote && (declared.Repo == "" || declared.Chart == ""):
+		return errors.New(`a remote chart needs both "repo" and "chart"`)
+	case !isRemote && declared.Path == "":
+		return errors.New(`"path" is required, or "repo" and "chart"`)
+	}
+	for _, file := range append([]string{declared.Path}, declared.Values...) {
+		if path.IsAbs(slashed(file)) {
+			return fmt.Errorf("%q must be relative to the configuration's folder", file)
+		}
+	}
+	if declared.Cluster != "" {
+		_, err := Choose("cluster", declared.Cluster, c.clusterNames())
+		return err
+	}
+	return nil
+}
+
+func (c *Config) clusterNames() []string {
+	names := append(slices.Collect(maps.Keys(c.file.Clusters)), manifest.DefaultCluster().Name)
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (a app) id() string {
+	return cmp.Or(a.Name, a.Chart, path.Clean(slashed(a.Path)))
+}
+
+// slashed takes a path as it is written on Windows too.
+func slashed(file string) string {
+	return strings.ReplaceAll(file, `\`, "/")
+}

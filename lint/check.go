@@ -1,0 +1,85 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Check measures the inventory's apps and judges them by the policy.
+func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
+	// Neighbours come first, so that of two objects in conflict the later is one that was asked for.
+	apps := slices.Concat(inventory.Neighbours, inventory.Apps)
+	var objects []manifest.Object
+	for _, rendered := range apps {
+		objects = append(objects, rendered.Objects...)
+	}
+	catalog := budgets.NewCatalog(objects, nil)
+	tasks := make([][]*task, len(apps))
+	for i := range apps {
+		tasks[i] = tasksOf(&apps[i], catalog, i < len(inventory.Neighbours))
+	}
+	runAll(slices.Concat(tasks...))
+
+	report := manifest.Report{Skipped: inventory.Skipped, UnreadValues: inventory.UnreadValues}
+	j := &judge{Policy: policy, used: map[Selector]bool{}}
+	var subjects []subject
+	gaps := map[clusterKey]string{}
+	for i := range apps {
+		status := statusOf(&apps[i], tasks[i])
+		status.Accepted = policy.accepts(status)
+		if i >= len(inventory.Neighbours) {
+			report.Apps = append(report.Apps, status)
+		}
+		if status.Unchecked != nil {
+			gaps[clusterOf(&status.App)] = fmt.Sprintf("the app %s in the same cluster is unchecked", status.App.ID)
+			continue
+		}
+		var writes [][]measurement
+		for _, t := range tasks[i] {
+			writes = append(writes, t.measurements)
+			if t.subject != nil {
+				subjects = append(subjects, *t.subject)
+			}
+		}
+		j.judgeApp(writes)
+	}
+	for _, m := range measureClusters(subjects) {
+		if m.what != "" {
+			m.Estimate = cmp.Or(gaps[clusterOf(m.app)], m.Estimate)
+		}
+		j.record(&m, j.verdict(&m, nil))
+	}
+
+	sortResults(j.results)
+	report.Results, report.Ignored = append(j.results, j.unusedEntries(report.Apps)...), j.ignored
+	return report
+}
+
+func statusOf(rendered *manifest.Rendered, tasks []*task) manifest.AppStatus {
+	status := manifest.AppStatus{App: rendered.App, Objects: len(rendered.Objects), Notes: rendered.Notes, Unchecked: rendered.Unchecked}
+	for _, t := range tasks {
+		if t.err != nil {
+			return manifest.AppStatus{App: rendered.App, Unchecked: t.unchecked()}
+		}
+		if t.flaw != "" {
+			status.Notes = append(status.Notes,
+				fmt.Sprintf("%s (%s) is an estimate, and the API server would refuse it as it is: %s", t.subject.ref, t.subject.location, t.flaw))
+		}
+	}
+	return status
+}
+
+// sortResults orders by app and then by rule, and keeps the objects' own order.
+func sortResults(results []manifest.Result) {
+	rank := map[string]int{}
+	for i, rule := range Rules() {
+		rank[rule.ID] = i
+	}
+	slices.SortStableFunc(results, func(a, b manifest.Result) int {
+		return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(rank[a.Rule], rank[b.Rule]))
+	})
+}

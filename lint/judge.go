@@ -1,0 +1,164 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kubeheft/kubeheft/internal/figure"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// judge turns measurements into results, and notes which entries of the policy it used.
+type judge struct {
+	Policy
+	used    map[Selector]bool
+	results []manifest.Result
+	ignored int
+}
+
+// judgeApp judges the measurements of an app, which come write by write.
+func (j *judge) judgeApp(writes [][]measurement) {
+	viable := make([][]manifest.Method, len(writes))
+	storesAll := manifest.Methods()
+	for i, measurements := range writes {
+		if viable[i] = j.viableMethods(measurements); len(viable[i]) > 0 {
+			storesAll = slices.DeleteFunc(storesAll, func(method manifest.Method) bool { return !slices.Contains(viable[i], method) })
+		}
+	}
+	for i, measurements := range writes {
+		if len(viable[i]) > 0 && len(storesAll) > 0 {
+			// One line of configuration should settle the whole app.
+			viable[i] = storesAll
+		}
+		for k := range measurements {
+			j.record(&measurements[k], j.verdict(&measurements[k], viable[i]))
+		}
+	}
+}
+
+// viableMethods are those that pass every limit on one write.
+func (j *judge) viableMethods(measurements []measurement) []manifest.Method {
+	viable := manifest.Methods()
+	for i := range measurements {
+		ceiling := j.ceiling(&measurements[i]).Max
+		viable = slices.DeleteFunc(viable, func(method manifest.Method) bool { return measurements[i].ByMethod[method] > ceiling })
+	}
+	return viable
+}
+
+// ceiling is the lowest budget that applies, or else the cluster's limit.
+func (j *judge) ceiling(m *measurement) Budget {
+	lowest := Budget{Max: m.Limit}
+	for _, budget := range j.Budgets {
+		if m.what != "" && budget.matches(m) {
+			j.used[budget.Selector] = true
+			if budget.Max < lowest.Max {
+				lowest = budget
+			}
+		}
+	}
+	return lowest
+}
+
+func (j *judge) verdict(m *measurement, viable []manifest.Method) manifest.Result {
+	result, ceiling := m.Result, j.ceiling(m)
+	if m.what == "" {
+		result.Severity = manifest.Error
+		return result
+	}
+	result.Limit, result.Budget = ceiling.Max, ceiling.Max < m.Limit
+	result.Severity = j.severity(result.Used, result.Limit)
+	result.Summary = summary(m.what, result, ceiling)
+
+	worst := result.Used
+	if m.app.Assumed && len(viable) > 0 {
+		for _, method := range manifest.Methods() {
+			if amount := m.ByMethod[method]; amount > result.Limit {
+				result.Depends, worst = append(result.Depends, method), max(worst, amount)
+			}
+		}
+	}
+	if len(result.Depends) > 0 {
+		leaveToDeployer(&result, m.app, viable)
+	}
+
+	if m.refusalOf != nil {
+		result.Refusal = m.refusalOf(worst)
+	}
+	if worst <= m.Limit {
+		result.Refusal = ""
+	}
+	if result.Severity == manifest.OK {
+		result.Detail, result.Advice = "", ""
+	}
+	return result
+}
+
+func (j *judge) severity(used, limit int64) manifest.Severity {
+	switch {
+	case used > limit:
+		return manifest.Error
+	case float64(used)*100 >= float64(limit)*cmp.Or(j.WarnAt, DefaultWarnAt):
+		return manifest.Warning
+	default:
+		return manifest.OK
+	}
+}
+
+func summary(what string, result manifest.Result, ceiling Budget) string {
+	relation := figure.Percent(result.Used, result.Limit) + " of"
+	if result.Used > result.Limit {
+		relation = "over"
+	}
+	bound := "the limit of " + figure.Exact(result.Limit)
+	if result.Budget {
+		bound = fmt.Sprintf("the budget of %s in %s", figure.Exact(result.Limit), ceiling.Location)
+	}
+	return fmt.Sprintf("%s: %s %s, %s %s.", what, figure.Exact(result.Used), result.Unit, relation, bound)
+}
+
+// leaveToDeployer makes a warning of a result that only an assumption could make an error.
+func leaveToDeployer(result *manifest.Result, app *manifest.App, viable []manifest.Method) {
+	var failing []string
+	for _, method := range result.Depends {
+		failing = append(failing, methodName(method))
+	}
+	works := viable[0]
+	if slices.Contains(viable, result.Method) {
+		works = result.Method
+	}
+	result.Severity = manifest.Warning
+	result.Summary += fmt.Sprintf(" The object is too large for %s.", figure.List(failing, "and"))
+	result.Detail = fmt.Sprintf("No deployer is stated, so %s is only assumed, and %s would work.", app.Deployer, methodName(works))
+	result.Advice = fmt.Sprintf("State the deployer in .kubeheft.yaml, such as `deployer: %s`.", deployerWith(works, app.Source))
+}
+
+// deployerWith is the likeliest deployer of a source that writes by the given method.
+func deployerWith(method manifest.Method, source manifest.Source) manifest.Deployer {
+	likeliestFirst := []manifest.Deployer{manifest.Kubectl, manifest.KubectlSSA, manifest.ArgoCDReplace}
+	if source == manifest.Helm {
+		likeliestFirst = []manifest.Deployer{manifest.ArgoCD, manifest.Helm4, manifest.Helm3}
+	}
+	return likeliestFirst[slices.IndexFunc(likeliestFirst, func(d manifest.Deployer) bool { return d.Method() == method })]
+}
+
+func (j *judge) record(m *measurement, result manifest.Result) {
+	if result.Severity == manifest.OK {
+		if !m.quiet {
+			j.results = append(j.results, result)
+		}
+		return
+	}
+	isIgnored := false
+	for _, ignore := range j.Ignores {
+		if ignore.matches(m) {
+			j.used[ignore.Selector], isIgnored = true, true
+		}
+	}
+	if isIgnored {
+		j.ignored++
+	} else {
+		j.results = append(j.results, result)
+	}
+}

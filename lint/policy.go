@@ -1,0 +1,77 @@
+package lint
+
+import (
+	"path"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// DefaultWarnAt is the share of a limit, in percent, from which a figure is a warning.
+const DefaultWarnAt = 80
+
+// Policy is what a team has decided about its results.
+type Policy struct {
+	// WarnAt is DefaultWarnAt if zero.
+	WarnAt   float64
+	Budgets  []Budget
+	Ignores  []Ignore
+	Accepted []Acceptance
+	// Complete is set when the run takes in every app that the policy was
+	// written for. Only then is an entry that matches nothing known to be stale.
+	Complete bool
+}
+
+// Selector picks results. A field that is empty matches anything.
+type Selector struct {
+	Rule string
+	// App is a glob for an app's id, its path, or the last part of either.
+	App string
+	// Object is a glob for Kind/name or Kind/namespace/name.
+	Object string
+	// Location is where the entry is written.
+	Location manifest.Location
+}
+
+// Budget is a ceiling below the cluster's own.
+type Budget struct {
+	Selector
+	Max int64
+}
+
+// Ignore silences warnings and errors.
+type Ignore struct {
+	Selector
+}
+
+// Acceptance lets apps be unchecked for one cause, or for any if that is empty.
+type Acceptance struct {
+	// App is a glob, as in a Selector.
+	App   string
+	Cause manifest.Cause
+}
+
+func (s Selector) matches(m *measurement) bool {
+	return (s.Rule == "" || s.Rule == m.Rule) && matchesApp(s.App, m.app) &&
+		(s.Object == "" || matchesObject(s.Object, m.Object) || matchesObject(s.Object, m.Owner))
+}
+
+func matchesApp(pattern string, app *manifest.App) bool {
+	return pattern == "" || matchesAny(pattern, app.ID, app.Path, path.Base(app.ID), path.Base(app.Path))
+}
+
+func matchesObject(pattern string, ref *manifest.Ref) bool {
+	return ref != nil && matchesAny(pattern, ref.Kind+"/"+ref.Name, path.Join(ref.Kind, ref.Namespace, ref.Name))
+}
+
+func matchesAny(pattern string, names ...string) bool {
+	return pattern == "*" || slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+}
+
+func (p Policy) accepts(status manifest.AppStatus) bool {
+	return status.Unchecked != nil && slices.ContainsFunc(p.Accepted, func(a Acceptance) bool {
+		return matchesApp(a.App, &status.App) && (a.Cause == "" || a.Cause == status.Unchecked.Cause)
+	})
+}

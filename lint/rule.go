@@ -1,0 +1,92 @@
+// Package lint measures rendered apps with each rule, and judges the figures
+// against limits, budgets and ignores.
+package lint
+
+import (
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Rule is one thing that is measured. A rule measures; the driver judges.
+type Rule struct {
+	ID string
+	// Title says in a few words what is measured.
+	Title string
+	// Manual is the rule's page, in Markdown that reads as plain text too.
+	Manual string
+	// TakesBudget is set when the rule measures an amount, which a team can cap.
+	TakesBudget bool
+
+	// A rule has one of these, by what it needs to see.
+	ofObject  func(subject, *budgets.Write) ([]measurement, error)
+	ofRelease func(*manifest.Rendered) ([]measurement, error)
+	ofCluster func([]subject) []measurement
+}
+
+// Rules lists every rule, in the order of the manual and of an app's results.
+func Rules() []Rule {
+	return []Rule{
+		helmRelease, annotationSize, etcdRequest, apiRequest, dataSize,
+		nodePortCapacity, nodePortRange, nodePortConflict,
+		execSize, execString, unusedConfig,
+	}
+}
+
+// subject is one object of an app, as the cluster would hold it.
+type subject struct {
+	app      *manifest.App
+	ref      manifest.Ref
+	location manifest.Location
+	// decoded is kept only for the kinds that the rules across objects read.
+	decoded runtime.Object
+	lasting bool
+	// neighbour is set when the app was not asked for, and gets no results.
+	neighbour bool
+}
+
+// measurement is a result that has no verdict yet.
+type measurement struct {
+	manifest.Result
+	app *manifest.App
+	// what names the amount, as the start of a sentence: "The annotations".
+	// It is empty for a violation, which has its own Summary and is always an error.
+	what string
+	// quiet is set on a further figure about the same object, which is left out while it is fine.
+	quiet bool
+	// refusalOf gives the cluster's error for an amount, where that depends on it.
+	refusalOf func(amount int64) string
+}
+
+// measured starts a measurement of the subject.
+func (s subject) measured(what string, count budgets.Count, limit int64) measurement {
+	return measurement{app: s.app, what: what, Result: manifest.Result{
+		Object: &s.ref, Location: s.location, Unit: manifest.Bytes, Used: count.Amount, Estimate: count.Estimate, Limit: limit,
+	}}
+}
+
+// measuredByMethod starts a measurement of something that depends on how the object is written.
+func (s subject) measuredByMethod(
+	what string, write *budgets.Write, limit int64, count func(manifest.Method) (budgets.Count, error),
+) (measurement, error) {
+	var own budgets.Count
+	byMethod := map[manifest.Method]int64{}
+	for _, method := range manifest.Methods() {
+		counted, err := count(method)
+		if err != nil {
+			return measurement{}, err
+		}
+		byMethod[method] = counted.Amount
+		if method == write.Method {
+			own = counted
+		}
+	}
+	m := s.measured(what, own, limit)
+	m.Method, m.ByMethod = write.Method, byMethod
+	return m, nil
+}
+
+func (s subject) limits() manifest.Limits {
+	return s.app.Cluster.Limits
+}

@@ -1,0 +1,59 @@
+package lint
+
+import (
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+var annotationSize = Rule{
+	ID:          "annotation-size",
+	Title:       "An object's annotations, with last-applied, must fit in 256 KiB",
+	TakesBudget: true,
+	ofObject:    measureAnnotations,
+	Manual: `The keys and values of an object's annotations may come to 262,144 bytes (limit
+key annotations). Past that, the API server answers:
+
+    metadata.annotations: Too long: may not be more than 262144 bytes
+
+Older servers say "must have at most 262144 bytes". No flag raises the limit.
+
+Client-side apply, the default of kubectl and Argo CD, copies the whole object
+into the annotation kubectl.kubernetes.io/last-applied-configuration. The copy is
+compact JSON, in which a newline takes two bytes and each <, > and & takes six.
+So it is large CRDs and ConfigMaps that usually hit this limit. A pod template's
+annotations have the same limit, apart from those of its workload.
+
+To get under it, use a write method that keeps no copy:
+
+- kubectl: kubectl apply --server-side
+- Argo CD: the sync option ServerSideApply=true, on the Application or in the
+  object's argocd.argoproj.io/sync-options annotation
+`,
+}
+
+func measureAnnotations(s subject, write *budgets.Write) ([]measurement, error) {
+	limit := s.limits().Annotations
+	m, err := s.measuredByMethod("The annotations", write, limit, func(method manifest.Method) (budgets.Count, error) {
+		return budgets.AnnotationSize(write, method), nil
+	})
+	m.Refusal = tooLong("metadata.annotations", limit)
+	const moveOut = "Move the large annotations to a ConfigMap."
+	m.Advice = moveOut
+	if write.Method == manifest.ClientSide {
+		m.Detail = programName(s.app.Deployer) + " applies client-side, which copies the object into an annotation."
+		if m.ByMethod[manifest.ServerSide] < min(m.Used/2, limit) {
+			m.Advice = useServerSideApply(s.app.Deployer)
+		}
+	}
+	all := []measurement{m}
+
+	if template, path := budgets.PodTemplate(write.Decoded()); template != nil && path != "" {
+		inner := s.measured("The pod template's annotations", budgets.TemplateAnnotationSize(template), limit)
+		inner.quiet = true
+		inner.Detail = "These are the annotations of the pod template."
+		inner.Refusal = tooLong(path+".annotations", limit)
+		inner.Advice = moveOut
+		all = append(all, inner)
+	}
+	return all, err
+}

@@ -1,0 +1,43 @@
+package lint
+
+import (
+	"fmt"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+var apiRequest = Rule{
+	ID:          "api-request",
+	Title:       "A request to the API server must fit in 3 MiB",
+	TakesBudget: true,
+	ofObject:    measureAPIRequest,
+	Manual: `The API server reads at most 3,145,728 bytes of a request's body (limit key
+apiRequest). Past that it answers:
+
+    Request entity too large: limit is 3145728
+
+The body is the object as JSON, in which each <, > and & takes six bytes and
+binary data is in base64. So an object that would fit etcd can still be refused:
+a ConfigMap with 600,000 < in it is. Client-side apply sends the object twice
+over.
+
+To get under the limit, apply server-side, split the object, or put text with
+many escapes under binaryData.
+`,
+}
+
+func measureAPIRequest(s subject, write *budgets.Write) ([]measurement, error) {
+	limit := s.limits().APIRequest
+	m, err := s.measuredByMethod("The request's body", write, limit, func(method manifest.Method) (budgets.Count, error) {
+		return budgets.APIRequest(write, method)
+	})
+	m.Detail = "The body is JSON, in which each <, > and & takes six bytes."
+	m.Refusal = fmt.Sprintf("Request entity too large: limit is %d", limit)
+	m.Advice = "Split the object."
+	if write.Method == manifest.ClientSide && m.ByMethod[manifest.ServerSide] <= limit {
+		m.Detail = programName(s.app.Deployer) + " applies client-side, which sends the object twice over."
+		m.Advice = useServerSideApply(s.app.Deployer)
+	}
+	return []measurement{m}, err
+}

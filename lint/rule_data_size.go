@@ -1,0 +1,35 @@
+package lint
+
+import "github.com/kubeheft/kubeheft/budgets"
+
+var dataSize = Rule{
+	ID:          "data-size",
+	Title:       "A ConfigMap's or Secret's values must fit in 1 MiB",
+	TakesBudget: true,
+	ofObject:    measureData,
+	Manual: `The values of a ConfigMap or a Secret may come to 1,048,576 bytes (limit key
+data). They are counted after base64 is decoded, and without their keys. Past
+that, the API server answers, for a ConfigMap and for a Secret:
+
+    []: Too long: may not be more than 1048576 bytes
+    data: Too long: may not be more than 1048576 bytes
+
+No flag raises the limit. Spread the keys over several objects, which a projected
+volume can mount as one folder, or compress the data, or put it in an image.
+`,
+}
+
+func measureData(s subject, write *budgets.Write) ([]measurement, error) {
+	count, hasData := budgets.DataSize(write)
+	if !hasData {
+		return nil, nil
+	}
+	m := s.measured("The values", count, s.limits().Data)
+	// The server's error for a ConfigMap names no field.
+	m.Refusal = tooLong("[]", m.Limit)
+	if s.ref.Kind == "Secret" {
+		m.Refusal = tooLong("data", m.Limit)
+	}
+	m.Advice = "Spread the keys over several objects; a projected volume can mount them as one folder."
+	return []measurement{m}, nil
+}

@@ -1,0 +1,88 @@
+package lint
+
+import (
+	"fmt"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/internal/figure"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+var etcdRequest = Rule{
+	ID:          "etcd-request",
+	Title:       "An object, as it is stored, must fit in one etcd request",
+	TakesBudget: true,
+	ofObject:    measureEtcdRequest,
+	Manual: `etcd takes requests of up to 1.5 MiB (its flag --max-request-bytes; limit key
+etcdRequest), and the API server sends none over 2 MiB (etcdClientSend), whatever
+etcd would take. Past the lower of the two, the answer is one of:
+
+    etcdserver: request is too large
+    rpc error: code = ResourceExhausted desc = trying to send message larger than max
+
+The request holds the object as it is stored, which is not its YAML: protobuf for
+built-in kinds and JSON for the others, with the server's defaults and with
+managedFields, the list of who owns each field. That list is often more than half
+of the whole.
+
+The write method matters:
+
+- Server-side apply always stores managedFields.
+- A create that is too large is tried again without them. The figure is that of
+  the attempt that fits, or of the last one. So Helm 3 can install an object
+  that Helm 4 cannot.
+- Client-side apply is a create with a copy of the object in an annotation.
+
+A custom resource whose CRD is not among the checked objects is an estimate.
+
+To get under the limit, split the object, or move its bulk to a ConfigMap or a
+volume. A managed control plane does not let you raise it.
+`,
+}
+
+func measureEtcdRequest(s subject, write *budgets.Write) ([]measurement, error) {
+	limits := s.limits()
+	var own budgets.Request
+	m, err := s.measuredByMethod("The request to etcd", write, limits.Etcd(), func(method manifest.Method) (budgets.Count, error) {
+		request, err := budgets.EtcdRequest(write, method, limits.Etcd())
+		if method == write.Method {
+			own = request
+		}
+		return request.Count, err
+	})
+	m.Detail = etcdDetail(s.app.Deployer, m, own)
+	m.refusalOf = func(size int64) string { return etcdRefusal(size, limits) }
+	m.Advice = "Split the object, or move its bulk to a ConfigMap or a volume."
+	return []measurement{m}, err
+}
+
+func etcdDetail(deployer manifest.Deployer, m measurement, own budgets.Request) string {
+	program := programName(deployer)
+	switch {
+	case m.Method == manifest.ServerSide:
+		detail := program + " applies server-side, which stores managedFields with the object."
+		if deployer.StoresRelease() && m.app.Source == manifest.Helm && m.Used > m.Limit && m.ByMethod[manifest.Create] <= m.Limit {
+			detail += " A release that Helm 3 first installed keeps its old write method, and would fit."
+		}
+		return detail
+	case own.Amount > own.Bare:
+		return fmt.Sprintf("If it grows too large, the API server tries again without managedFields, which takes %s.", figure.Bytes(own.Bare))
+	case m.Method == manifest.ClientSide:
+		return program + " applies client-side, which stores the object twice. This is the size without managedFields."
+	default:
+		return "This is the size without managedFields, which the API server drops when a create is too large."
+	}
+}
+
+func etcdRefusal(size int64, limits manifest.Limits) string {
+	// etcd's gRPC server takes this much more than --max-request-bytes, so as to give the better error.
+	const grpcAllowance = 512 << 10
+	switch {
+	case size > limits.EtcdClientSend:
+		return "rpc error: code = ResourceExhausted desc = trying to send message larger than max"
+	case size > limits.EtcdRequest+grpcAllowance:
+		return "rpc error: code = ResourceExhausted desc = grpc: received message larger than max"
+	default:
+		return "etcdserver: request is too large"
+	}
+}

@@ -1,0 +1,97 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/internal/figure"
+)
+
+var execSize = Rule{
+	ID:          "exec-size",
+	Title:       "A container's arguments and environment must fit in 2 MiB",
+	TakesBudget: true,
+	ofCluster:   measureExecSize,
+	Manual: `Linux starts a program only if its arguments and environment fit in a quarter of
+the stack limit: 2,097,152 bytes by default, and never over 6 MiB (limit key
+exec). The API server accepts a larger pod, and its container then dies with:
+
+    argument list too long
+
+Each argument and each NAME=value costs its length, a NUL and an 8-byte pointer,
+after $(VAR) is expanded. The environment includes service links: unless the pod
+sets enableServiceLinks: false, the kubelet adds variables for every Service with
+a cluster IP in the namespace, five for each named port. With many ports they far
+outweigh the arguments.
+
+The figure is an estimate. It takes cluster IPs to have 14 characters, and lacks
+the image's own entrypoint and environment, and any ConfigMap, Secret or Service
+that is not among the apps that share the cluster.
+
+To get under the limit, set enableServiceLinks: false, or move settings to a
+mounted file. envFrom does not help: it counts just as env does.
+`,
+}
+
+const argumentListTooLong = "argument list too long"
+
+// containerExec is a container with what starting it takes.
+type containerExec struct {
+	subject
+	container string
+	budgets.Exec
+}
+
+func containerExecs(subjects []subject) []containerExec {
+	residents := map[string][]runtime.Object{}
+	for _, s := range subjects {
+		// A hook's own ConfigMaps and Secrets are there when it runs.
+		if _, isService := s.decoded.(*corev1.Service); s.lasting || !isService {
+			residents[s.ref.Namespace] = append(residents[s.ref.Namespace], s.decoded)
+		}
+	}
+	namespaces := map[string]*budgets.Namespace{}
+
+	var execs []containerExec
+	for _, s := range subjects {
+		template, _ := budgets.PodTemplate(s.decoded)
+		if template == nil || s.neighbour || runsOnWindows(&template.Spec) {
+			continue
+		}
+		name := s.ref.Namespace
+		if namespaces[name] == nil {
+			namespaces[name] = budgets.NewNamespace(residents[name])
+		}
+		for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
+			execs = append(execs, containerExec{s, container.Name, budgets.ExecSize(&template.Spec, &container, namespaces[name])})
+		}
+	}
+	return execs
+}
+
+func runsOnWindows(pod *corev1.PodSpec) bool {
+	return pod.OS != nil && pod.OS.Name == corev1.Windows || pod.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows)
+}
+
+func measureExecSize(subjects []subject) []measurement {
+	var all []measurement
+	for _, exec := range containerExecs(subjects) {
+		count := budgets.Count{Amount: exec.Total(), Estimate: cmp.Or(exec.Missing, "the image's own entrypoint and environment are unknown")}
+		m := exec.measured("The arguments and environment", count, exec.limits().Exec)
+		m.Container = exec.container
+		m.Detail = fmt.Sprintf("Arguments take %s, variables %s, and the links to %s %s.", figure.Bytes(exec.Arguments),
+			figure.Bytes(exec.Variables), figure.Count(exec.Services+1, "Service"), figure.Bytes(exec.ServiceLinks))
+		m.Refusal = argumentListTooLong
+		m.Advice = "Move the settings to a mounted file. envFrom counts just as env does."
+		if exec.ServiceLinks > exec.Arguments+exec.Variables && exec.Services > 0 {
+			m.Advice = "Set enableServiceLinks: false in the pod's spec."
+		}
+		all = append(all, m)
+	}
+	return all
+}

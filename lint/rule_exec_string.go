@@ -1,0 +1,36 @@
+package lint
+
+import "github.com/kubeheft/kubeheft/budgets"
+
+var execString = Rule{
+	ID:          "exec-string",
+	Title:       "One argument or variable must fit in 128 KiB",
+	TakesBudget: true,
+	ofCluster:   measureExecString,
+	Manual: `Linux takes no single argument or NAME=value longer than 131,072 bytes, with its
+NUL (MAX_ARG_STRLEN; limit key execString). The API server accepts a longer one,
+and the container then dies with:
+
+    argument list too long
+
+The usual cause is a script, a certificate bundle or a JSON document that is
+passed as one argument or variable, also through envFrom or valueFrom. The length
+is counted after $(VAR) is expanded. A value from a ConfigMap or Secret that is
+not among the objects cannot be counted, and makes the result an estimate.
+
+Mount the value as a file instead.
+`,
+}
+
+func measureExecString(subjects []subject) []measurement {
+	var all []measurement
+	for _, exec := range containerExecs(subjects) {
+		m := exec.measured("The longest argument or variable", budgets.Count{Amount: exec.Longest, Estimate: exec.Missing}, exec.limits().ExecString)
+		m.Container = exec.container
+		m.Detail = "The longest string is " + exec.LongestName + "."
+		m.Refusal = argumentListTooLong
+		m.Advice = "Mount the value as a file."
+		all = append(all, m)
+	}
+	return all
+}

@@ -1,0 +1,64 @@
+package lint
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+var helmRelease = Rule{
+	ID:          "helm-release",
+	Title:       "Helm's release record must fit in one Secret",
+	TakesBudget: true,
+	ofRelease:   measureRelease,
+	Manual: `Helm and Flux store each revision of a release in a Secret, as JSON that is
+gzipped and then base64-encoded. That value may be 1 MiB long (limit key data).
+Past it, an install or an upgrade fails with:
+
+    Secret "sh.helm.release.v1.NAME.v1" is invalid: data: Too long: may not be more than 1048576 bytes
+
+The record holds the rendered manifest, hooks and notes, your values, and every
+file of the top chart that .helmignore does not list: templates, values, schema,
+README and crds/. Of a subchart it holds only the default values and what the
+templates render.
+
+To make it smaller:
+
+- List in .helmignore what the chart does not need: docs, tests, images, saved output.
+- Move large files to a subchart. Moving CRDs out of templates/ is another matter:
+  the next upgrade deletes them, and their objects, unless they already carry
+  the annotation helm.sh/resource-policy: keep.
+
+The rule does not apply under Argo CD or kubectl, which store no release. With
+Helm's SQL storage driver there is no such limit: ignore the rule.
+`,
+}
+
+func measureRelease(rendered *manifest.Rendered) ([]measurement, error) {
+	app := &rendered.App
+	count, err := budgets.HelmRelease(rendered.Release)
+	if err != nil {
+		return nil, err
+	}
+	if app.Deployer == manifest.Flux {
+		count.Estimate = "Flux writes the manifest afresh and adds labels of its own"
+	}
+	secret := subject{
+		app:      app,
+		ref:      manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: app.Namespace, Name: "sh.helm.release.v1." + app.Helm.ReleaseName + ".v1"},
+		location: manifest.Location{File: app.Path},
+	}
+	if ext := path.Ext(app.Path); ext != ".tgz" && ext != ".gz" {
+		secret.location.File = path.Join(app.Path, "Chart.yaml")
+	}
+	m := secret.measured("The release", count, secret.limits().Data)
+	m.Detail = programName(app.Deployer) + " stores the chart's files, the values and the rendered manifest in one Secret."
+	m.Refusal = fmt.Sprintf("Secret %q is invalid: %s", secret.ref.Name, tooLong("data", m.Limit))
+	m.Advice = "List what the chart does not need in .helmignore, or move large files to a subchart."
+	if app.Assumed {
+		m.Advice += " If Argo CD deploys it, there is no release: put `deployer: argocd` in .kubeheft.yaml."
+	}
+	return []measurement{m}, nil
+}

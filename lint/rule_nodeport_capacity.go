@@ -1,0 +1,88 @@
+package lint
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/internal/figure"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+var nodePortCapacity = Rule{
+	ID:          "nodeport-capacity",
+	Title:       "A cluster's Services must not need more NodePorts than it has",
+	TakesBudget: true,
+	ofCluster:   measureNodePortCapacity,
+	Manual: `A cluster has 2,768 NodePorts, from 30000 to 32767 (the API server's flag
+--service-node-port-range; limit key nodePortRange). When they run out, creating
+a Service fails with:
+
+    Internal error occurred: failed to allocate a nodePort: range is full
+
+Each port of a NodePort or LoadBalancer Service takes one. The same port on TCP
+and UDP in one Service shares one. A LoadBalancer with externalTrafficPolicy:
+Local takes one more, for health checks. The count is over all the apps that are
+known to share the cluster, and is shown at the Service that takes most.
+
+To need fewer, set allocateLoadBalancerNodePorts: false on LoadBalancer Services.
+That suits a load balancer that routes to pods or announces addresses, such as
+MetalLB, and breaks one that targets node ports. Fixed ports and the health check
+still count.
+`,
+}
+
+// nodePortUser is a Service with the NodePorts that it takes.
+type nodePortUser struct {
+	subject
+	claims []budgets.NodePortClaim
+}
+
+func nodePortUsers(subjects []subject) []nodePortUser {
+	var users []nodePortUser
+	for _, s := range subjects {
+		if service, ok := s.decoded.(*corev1.Service); ok && s.lasting {
+			if claims := budgets.NodePorts(service); len(claims) > 0 {
+				users = append(users, nodePortUser{subject: s, claims: claims})
+			}
+		}
+	}
+	return users
+}
+
+func measureNodePortCapacity(subjects []subject) []measurement {
+	users := nodePortUsers(subjects)
+	var largest nodePortUser
+	var needed int64
+	fixed := map[int32]bool{}
+	for _, user := range users {
+		if !user.neighbour && len(user.claims) > len(largest.claims) {
+			largest = user
+		}
+		for _, claim := range user.claims {
+			// A port that is asked for twice is a conflict, and still one port.
+			if claim.Port == 0 || !fixed[claim.Port] {
+				needed++
+			}
+			fixed[claim.Port] = true
+		}
+	}
+	if largest.claims == nil {
+		return nil
+	}
+
+	available := largest.limits().NodePortRange
+	m := largest.measured("The NodePorts needed", budgets.Count{Amount: needed}, available.Size())
+	m.Unit = manifest.Ports
+	m.Detail = fmt.Sprintf("Each port of a NodePort or LoadBalancer Service takes one from %s.", available)
+	if len(users) > 1 {
+		m.Detail += fmt.Sprintf(" %s take them, and this one takes %s.", figure.Count(len(users), "Service"), figure.Exact(int64(len(largest.claims))))
+	}
+	m.Refusal = "Internal error occurred: failed to allocate a nodePort: range is full"
+	m.Advice = "Expose fewer ports, or widen the API server's --service-node-port-range."
+	if service, ok := largest.decoded.(*corev1.Service); ok && service.Spec.Type == corev1.ServiceTypeLoadBalancer {
+		m.Advice = "Set allocateLoadBalancerNodePorts: false, if the load balancer does not target node ports."
+	}
+	return []measurement{m}
+}

@@ -1,0 +1,43 @@
+package lint
+
+import (
+	"fmt"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// programName is the deployer as a sentence names it.
+func programName(deployer manifest.Deployer) string {
+	switch {
+	case deployer.IsArgoCD():
+		return "Argo CD"
+	case deployer == manifest.Helm3:
+		return "Helm 3"
+	case deployer == manifest.Helm4:
+		return "Helm 4"
+	case deployer == manifest.Flux:
+		return "Flux"
+	default:
+		return "kubectl"
+	}
+}
+
+func methodName(method manifest.Method) string {
+	if method == manifest.Create {
+		return "a create"
+	}
+	return string(method) + " apply"
+}
+
+// useServerSideApply says how to leave client-side apply.
+func useServerSideApply(deployer manifest.Deployer) string {
+	if deployer.IsArgoCD() {
+		return "Sync it with the option ServerSideApply=true."
+	}
+	return "Apply it with `kubectl apply --server-side`."
+}
+
+// tooLong is the API server's wording from Kubernetes 1.32 on.
+func tooLong(field string, limit int64) string {
+	return fmt.Sprintf("%s: Too long: may not be more than %d bytes", field, limit)
+}

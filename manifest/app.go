@@ -1,0 +1,79 @@
+// Package manifest is kubeheft's shared vocabulary: apps, the objects that they
+// render to, and the results of measuring those. It does no I/O.
+package manifest
+
+// Source is the kind of input that an app is rendered from.
+type Source string
+
+// The sources that kubeheft renders.
+const (
+	Helm      Source = "helm"
+	Kustomize Source = "kustomize"
+	Directory Source = "directory"
+)
+
+// Stdin is the path of an app, or a values file, that is read from standard input.
+const Stdin = "-"
+
+// App describes one thing that is deployed. It is plain data, so that it can
+// cross to a worker process. Its paths have forward slashes and are relative to
+// the repository's root.
+type App struct {
+	// ID is unique in a run, and Name is what the deployer calls the app.
+	ID     string
+	Name   string
+	Path   string
+	Source Source
+	// Guessed is set when nothing declares the app, and it was found by its files.
+	Guessed bool
+
+	Deployer Deployer
+	// Assumed is set when nothing states the deployer.
+	Assumed bool
+
+	Cluster Cluster
+	// SharesCluster is set when the app is known to run in Cluster, beside the
+	// other apps that are. Otherwise it only borrows that cluster's limits.
+	SharesCluster bool
+	// Namespace is given to the namespaced objects that name none.
+	Namespace string
+
+	// Files are the manifests of a Directory app.
+	Files []string
+	Helm  HelmOptions
+}
+
+// FluxLabels are the two labels by which Flux marks the app's objects as its own.
+func (a App) FluxLabels() map[string]string {
+	if a.Source == Helm {
+		return map[string]string{"helm.toolkit.fluxcd.io/name": a.Name, "helm.toolkit.fluxcd.io/namespace": a.Namespace}
+	}
+	return map[string]string{"kustomize.toolkit.fluxcd.io/name": a.Name, "kustomize.toolkit.fluxcd.io/namespace": "flux-system"}
+}
+
+// HelmOptions are what Helm's own flags would say about a chart.
+type HelmOptions struct {
+	ReleaseName string
+	// Remote is set when the chart is not in the repository.
+	Remote *RemoteChart
+
+	ValuesFiles []string
+	Set         []string
+	SetString   []string
+	SetFile     []string
+	SetJSON     []string
+
+	SkipSchemaValidation bool
+}
+
+// HasValues reports whether anything is laid over the chart's default values.
+func (o HelmOptions) HasValues() bool {
+	return len(o.ValuesFiles)+len(o.Set)+len(o.SetString)+len(o.SetFile)+len(o.SetJSON) > 0
+}
+
+// RemoteChart names a chart in a Helm repository or an OCI registry.
+type RemoteChart struct {
+	Repo    string
+	Chart   string
+	Version string
+}

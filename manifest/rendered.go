@@ -1,0 +1,65 @@
+package manifest
+
+// Rendered is an app with what came of rendering it.
+type Rendered struct {
+	App     App
+	Objects []Object
+	// Release is the JSON record that the deployer would store for a chart, if any.
+	Release []byte
+	// Notes tell the user where the render departs from what was asked.
+	Notes []string
+	// Unchecked is set, and Objects empty, when the app could not be rendered.
+	Unchecked *Unchecked
+}
+
+// Cause is the class of reason for which an app was not checked.
+type Cause string
+
+// The causes of an unchecked app.
+const (
+	RenderError Cause = "render-error"
+	NeedsValues Cause = "needs-values"
+	NotCached   Cause = "not-cached"
+	FetchFailed Cause = "fetch-failed"
+	Auth        Cause = "auth"
+	Plugin      Cause = "plugin"
+	Limit       Cause = "limit"
+)
+
+// Causes lists every cause.
+func Causes() []Cause {
+	return []Cause{RenderError, NeedsValues, NotCached, FetchFailed, Auth, Plugin, Limit}
+}
+
+// Unchecked is the error that keeps an app from being checked.
+type Unchecked struct {
+	Cause    Cause
+	Location Location
+	Reason   string
+	// Advice says what to do about it.
+	Advice string
+}
+
+func (u *Unchecked) Error() string {
+	if u.Location.File == "" {
+		return u.Reason
+	}
+	return u.Location.String() + ": " + u.Reason
+}
+
+// Skipped is a file or folder that was seen and not taken for an app.
+type Skipped struct {
+	Path   string
+	Reason string
+}
+
+// Inventory is everything that one run found and rendered.
+type Inventory struct {
+	Apps []Rendered
+	// Neighbours were not asked for, and share a cluster with an app that was.
+	// They count towards the cluster's totals and get no results of their own.
+	Neighbours []Rendered
+	Skipped    []Skipped
+	// UnreadValues are values files that no app reads.
+	UnreadValues []string
+}

@@ -1,0 +1,103 @@
+package manifest
+
+// Severity is the verdict on a result.
+type Severity string
+
+// The severities, mildest first.
+const (
+	OK      Severity = "ok"
+	Warning Severity = "warning"
+	Error   Severity = "error"
+)
+
+// Unit is what a result counts.
+type Unit string
+
+// The units of a result.
+const (
+	Bytes Unit = "bytes"
+	// Ports is a number of ports.
+	Ports Unit = "ports"
+	// Port is one port's number, which is a position and no amount.
+	Port Unit = "port"
+)
+
+// Result is what one rule found about one subject.
+type Result struct {
+	Rule     string
+	App      string
+	Severity Severity
+	// Object is nil when the subject is not one object.
+	Object *Ref
+	// Owner is the workload whose controller would write Object.
+	Owner     *Ref
+	Container string
+	Location  Location
+
+	// Unit is empty when the result is not a figure.
+	Unit  Unit
+	Used  int64
+	Limit int64
+	// Budget is set when Limit is a team's own ceiling.
+	Budget bool
+	// Estimate says why Used is not exact. It is empty when it is.
+	Estimate string
+
+	// Method is the write method that Used is for, and ByMethod has the figure
+	// for each. Both are empty when the method makes no difference.
+	Method   Method
+	ByMethod map[Method]int64
+	// Depends lists the methods that pass the limit, when the deployer is
+	// assumed and some other method can store the object.
+	Depends []Method
+
+	// Summary is one sentence with the figures, and Detail says why they are so.
+	Summary string
+	Detail  string
+	// Refusal is the error that the cluster would give.
+	Refusal string
+	// Advice says what to do about it.
+	Advice string
+}
+
+// AppStatus is an app as a report lists it.
+type AppStatus struct {
+	App       App
+	Objects   int
+	Notes     []string
+	Unchecked *Unchecked
+	// Accepted is set when the team has agreed to the app being unchecked.
+	Accepted bool
+}
+
+// Report is the outcome of a check.
+type Report struct {
+	Apps []AppStatus
+	// Results holds every measurement that was not ignored, passing ones too.
+	Results []Result
+	// Ignored counts the warnings and errors that the configuration silenced.
+	Ignored      int
+	Skipped      []Skipped
+	UnreadValues []string
+}
+
+// Count is the number of results with the given severity.
+func (r Report) Count(severity Severity) int {
+	count := 0
+	for i := range r.Results {
+		if r.Results[i].Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+// HasUnacceptedGaps reports whether an app is unchecked for a cause that the team has not accepted.
+func (r Report) HasUnacceptedGaps() bool {
+	for i := range r.Apps {
+		if r.Apps[i].Unchecked != nil && !r.Apps[i].Accepted {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,107 @@
+package discover
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/directory"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/helm"
+	"github.com/kubeheft/kubeheft/render/internal/kustomize"
+)
+
+// notGuessedIn are the folders whose content is not the repository's own apps.
+var notGuessedIn = []string{"examples", "test", "tests", "testdata", "vendor", "node_modules"}
+
+// listing is what a walk saw, each part in the order of the walk.
+type listing struct {
+	tree    *files.Tree
+	exclude []string
+
+	charts         []string
+	kustomizations []*kustomize.File
+	// files are the other YAML and JSON files.
+	files []string
+	// unreadable are folders that could not be listed.
+	unreadable []string
+	skipped    []manifest.Skipped
+}
+
+func (l *listing) skip(file, reason string) {
+	l.skipped = append(l.skipped, manifest.Skipped{Path: file, Reason: reason})
+}
+
+// walk lists a folder that the user named. What excludes that very folder does not hold.
+func (l *listing) walk(dir string) {
+	exclude := slices.DeleteFunc(slices.Clone(l.exclude), func(pattern string) bool {
+		return dir != "." && excludes([]string{pattern}, dir)
+	})
+	l.walkFolder(dir, ignoreRulesAbove(l.tree, dir), exclude)
+}
+
+func (l *listing) walkFolder(dir string, rules ignoreRules, exclude []string) {
+	entries, err := l.tree.ReadDir(dir)
+	if err != nil {
+		l.unreadable = append(l.unreadable, dir)
+		return
+	}
+	rules = rules.entering(dir)
+	for _, entry := range entries {
+		name, file := entry.Name(), path.Join(dir, entry.Name())
+		isLinkedDir := entry.Type()&fs.ModeSymlink != 0 && l.tree.IsDir(file)
+		isArchive := strings.HasSuffix(name, ".tgz")
+		switch {
+		case name == ".git" || !entry.IsDir() && !isLinkedDir && !isArchive && !directory.HasExtension(name) && !kustomize.IsFileName(name):
+		case excludes(exclude, file):
+			l.skip(file, "the configuration excludes it")
+		case rules.ignores(file, entry.IsDir()):
+			l.skip(file, "git ignores it")
+		case isLinkedDir:
+			l.skip(file, "it is a link to a folder")
+		case entry.IsDir() && slices.Contains(notGuessedIn, name):
+			l.skip(file, "apps are not guessed in a folder of this name; give it as a PATH to check it")
+		case entry.IsDir():
+			l.walkFolder(file, rules, exclude)
+		case isArchive && path.Base(dir) != "charts":
+			l.skip(file, "a packed chart is checked only when it is named")
+		case !isArchive:
+			l.addFile(file)
+		}
+	}
+}
+
+func (l *listing) addFile(file string) {
+	switch name := path.Base(file); {
+	case name == helm.ChartFile:
+		l.charts = append(l.charts, path.Dir(file))
+	case kustomize.IsFileName(name):
+		// A broken one is still an app, and its error is told when it is rendered.
+		if k, _ := kustomize.Read(l.tree, file); k.IsFluxObject() {
+			l.files = append(l.files, file)
+		} else {
+			l.kustomizations = append(l.kustomizations, k)
+		}
+	default:
+		l.files = append(l.files, file)
+	}
+}
+
+// excludes reports whether a pattern matches the path, or a folder that it lies in.
+func excludes(patterns []string, file string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
+	})
+}
+
+// within reports whether file is dir or lies in it.
+func within(file, dir string) bool {
+	if dir == "." {
+		return file != ".." && !strings.HasPrefix(file, "../") && !path.IsAbs(file)
+	}
+	return file == dir || strings.HasPrefix(file, dir+"/")
+}

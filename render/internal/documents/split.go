@@ -1,0 +1,177 @@
+// Package documents reads Kubernetes objects out of YAML and JSON as kubectl does.
+package documents
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeheft/kubeheft/internal/yamlerror"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Document is one document of a file.
+type Document struct {
+	// Location is the document's first line that is not blank or a comment.
+	Location manifest.Location
+	JSON     []byte
+
+	text      []byte
+	firstLine int
+}
+
+// UTF8 undoes a byte-order mark, and the UTF-16 that PowerShell writes.
+func UTF8(data []byte) []byte {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return data
+	}
+	return text
+}
+
+// Split parses a file into its documents, leaving out the empty ones.
+func Split(file string, data []byte) ([]Document, error) {
+	data = UTF8(data)
+	if !utilyaml.IsJSONBuffer(data) {
+		return splitYAML(file, data)
+	}
+	documents, jsonErr := splitJSON(file, data)
+	if jsonErr == nil {
+		return documents, nil
+	}
+	// YAML's flow style starts with a brace too.
+	if documents, err := splitYAML(file, data); err == nil && !startsWithJSON(data) {
+		return documents, nil
+	}
+	return nil, jsonErr
+}
+
+// startsWithJSON reports whether a JSON value is followed by more of them, with
+// no "---" between. Read as YAML, all but the first would be lost unnoticed.
+func startsWithJSON(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	var first json.RawMessage
+	return decoder.Decode(&first) == nil && utilyaml.IsJSONBuffer(data[decoder.InputOffset():])
+}
+
+func splitJSON(file string, data []byte) ([]Document, error) {
+	var documents []Document
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	line, counted := 1, 0
+	lineAt := func(offset int) int {
+		line += bytes.Count(data[counted:offset], []byte("\n"))
+		counted = offset
+		return line
+	}
+	for {
+		var value json.RawMessage
+		err := decoder.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			offset := len(bytes.TrimRight(data, "\r\n"))
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				offset = int(syntax.Offset) - 1
+			}
+			location := manifest.Location{File: file, Line: lineAt(max(offset, counted))}
+			return nil, broken(location, "not valid JSON: "+err.Error())
+		}
+		start := lineAt(int(decoder.InputOffset()) - len(value))
+		documents = append(documents, Document{Location: manifest.Location{File: file, Line: start}, JSON: value, text: value, firstLine: start})
+	}
+}
+
+func splitYAML(file string, data []byte) ([]Document, error) {
+	texts, err := Texts(file, data)
+	if err != nil {
+		return nil, err
+	}
+	var documents []Document
+	for _, text := range texts {
+		converted, err := yaml.YAMLToJSON(text.Content)
+		if err != nil {
+			return nil, YAMLError(file, text.FirstLine, err)
+		}
+		if string(converted) != "null" {
+			documents = append(documents, Document{
+				Location: manifest.Location{File: file, Line: text.Line()},
+				JSON:     converted, text: text.Content, firstLine: text.FirstLine,
+			})
+		}
+	}
+	return documents, nil
+}
+
+// Text is a YAML document that is not parsed yet.
+type Text struct {
+	Content   []byte
+	FirstLine int
+}
+
+// Line is the first line that is not blank, a comment or a separator.
+func (t Text) Line() int {
+	line := t.FirstLine
+	for text := range bytes.Lines(t.Content) {
+		text = bytes.TrimSpace(text)
+		if len(text) > 0 && text[0] != '#' && !bytes.HasPrefix(text, []byte("---")) {
+			return line
+		}
+		line++
+	}
+	return t.FirstLine
+}
+
+// Texts cuts YAML at its separators.
+func Texts(file string, data []byte) ([]Text, error) {
+	if !bytes.HasSuffix(data, []byte("\n")) {
+		data = append(bytes.Clone(data), '\n')
+	}
+	var texts []Text
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for line := 1; ; {
+		content, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return texts, nil
+		}
+		if err != nil {
+			return nil, broken(manifest.Location{File: file, Line: badSeparator(data)}, `not valid YAML: only a comment may follow "---"`)
+		}
+		texts = append(texts, Text{Content: content, FirstLine: line})
+		// The reader drops the separator that ends a document.
+		line += bytes.Count(content, []byte("\n")) + 1
+	}
+}
+
+func badSeparator(data []byte) int {
+	line := 1
+	for text := range bytes.Lines(data) {
+		rest, isSeparator := bytes.CutPrefix(text, []byte("---"))
+		if rest = bytes.TrimSpace(rest); isSeparator && len(rest) > 0 && rest[0] != '#' {
+			return line
+		}
+		line++
+	}
+	return 0
+}
+
+// YAMLError places the parser's error for a document that starts at firstLine.
+func YAMLError(file string, firstLine int, err error) *manifest.Unchecked {
+	line, problem := yamlerror.Explain(err)
+	location := manifest.Location{File: file}
+	if line > 0 || firstLine > 1 {
+		location.Line = firstLine + max(line, 1) - 1
+	}
+	return broken(location, "not valid YAML: "+problem)
+}
+
+func broken(location manifest.Location, reason string) *manifest.Unchecked {
+	return &manifest.Unchecked{Cause: manifest.RenderError, Location: location, Reason: reason, Advice: "Correct the file."}
+}

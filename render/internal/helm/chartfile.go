@@ -1,0 +1,25 @@
+package helm
+
+import (
+	"path"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeheft/kubeheft/render/internal/files"
+)
+
+// ChartFile is the file that makes a folder a chart.
+const ChartFile = "Chart.yaml"
+
+// Metadata reads what discovery needs to know of the chart in dir. What does
+// not parse is left empty, to be reported when the chart is rendered.
+func Metadata(tree *files.Tree, dir string) chart.Metadata {
+	var metadata chart.Metadata
+	for _, name := range []string{ChartFile, "requirements.yaml"} {
+		if data, err := tree.ReadFile(path.Join(dir, name)); err == nil {
+			_ = yaml.Unmarshal(data, &metadata)
+		}
+	}
+	return metadata
+}

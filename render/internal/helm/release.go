@@ -1,0 +1,132 @@
+package helm
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// installTime stands for every time in a release, so that its size does not move with the clock.
+var installTime = time.Date(2026, time.March, 14, 15, 9, 26, 535897932, time.UTC)
+
+// encodeRelease returns the JSON that the deployer stores once the install has succeeded.
+func encodeRelease(app manifest.App, root *chart.Chart, given map[string]any, out output, notes string) ([]byte, error) {
+	now := helmtime.Time{Time: installTime}
+	record := &release.Release{
+		Name:      app.Helm.ReleaseName,
+		Namespace: app.Namespace,
+		Version:   1,
+		Chart:     root,
+		Config:    given,
+		Hooks:     out.hooks,
+		Info: &release.Info{
+			FirstDeployed: now, LastDeployed: now, Status: release.StatusDeployed, Description: "Install complete", Notes: notes,
+		},
+	}
+	for _, hook := range record.Hooks {
+		if slices.Contains(hook.Events, release.HookPreInstall) || slices.Contains(hook.Events, release.HookPostInstall) {
+			hook.LastRun = release.HookExecution{StartedAt: now, CompletedAt: now, Phase: release.HookPhaseSucceeded}
+		}
+	}
+
+	var text strings.Builder
+	if app.Deployer == manifest.Flux {
+		if err := writeAsFlux(&text, app, out.objects); err != nil {
+			return nil, err
+		}
+	} else {
+		for _, document := range out.manifests {
+			fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", document.Name, document.Content)
+		}
+	}
+	record.Manifest = text.String()
+
+	if app.Deployer == manifest.Helm3 {
+		return json.Marshal(record)
+	}
+	return json.Marshal(asHelm4(record))
+}
+
+// writeAsFlux stands for helm-controller's post-renderer, which labels each object and writes it afresh.
+func writeAsFlux(text *strings.Builder, app manifest.App, objects []manifest.Object) error {
+	for _, object := range objects {
+		if object.Role != manifest.Regular {
+			continue
+		}
+		var content unstructured.Unstructured
+		if err := content.UnmarshalJSON(object.JSON); err != nil {
+			return err
+		}
+		labels := app.FluxLabels()
+		for key, value := range content.GetLabels() {
+			labels[key] = value
+		}
+		content.SetLabels(labels)
+		document, err := yaml.Marshal(content.Object)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(text, "---\n%s", document)
+	}
+	return nil
+}
+
+// The types below are Helm 4's record, with its fields in its order. It adds
+// the apply method, and the time at which each file was changed.
+
+type release4 struct {
+	Name        string          `json:"name"`
+	Info        *release.Info   `json:"info"`
+	Chart       chart4          `json:"chart"`
+	Config      map[string]any  `json:"config,omitempty"`
+	Manifest    string          `json:"manifest,omitempty"`
+	Hooks       []*release.Hook `json:"hooks,omitempty"`
+	Version     int             `json:"version"`
+	Namespace   string          `json:"namespace"`
+	ApplyMethod string          `json:"apply_method"`
+}
+
+type chart4 struct {
+	Metadata      *chart.Metadata `json:"metadata"`
+	Lock          *chart.Lock     `json:"lock"`
+	Templates     []file4         `json:"templates"`
+	Values        map[string]any  `json:"values"`
+	Schema        []byte          `json:"schema"`
+	SchemaModTime time.Time       `json:"schemamodtime"`
+	Files         []file4         `json:"files"`
+	ModTime       time.Time       `json:"modtime"`
+}
+
+type file4 struct {
+	*chart.File
+	ModTime time.Time `json:"modtime"`
+}
+
+func asHelm4(record *release.Release) release4 {
+	dated := func(files []*chart.File) []file4 {
+		var all []file4
+		for _, file := range files {
+			all = append(all, file4{File: file, ModTime: installTime})
+		}
+		return all
+	}
+	c := record.Chart
+	return release4{
+		Name: record.Name, Info: record.Info, Config: record.Config, Manifest: record.Manifest, Hooks: record.Hooks,
+		Version: record.Version, Namespace: record.Namespace, ApplyMethod: "ssa",
+		Chart: chart4{
+			Metadata: c.Metadata, Lock: c.Lock, Values: c.Values, Schema: c.Schema,
+			Templates: dated(c.Templates), Files: dated(c.Files), SchemaModTime: installTime, ModTime: installTime,
+		},
+	}
+}

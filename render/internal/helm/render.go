@@ -1,0 +1,165 @@
+// Package helm renders charts with Helm's own loader, values and engine.
+package helm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+
+	"github.com/kubeheft/kubeheft/internal/redact"
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+)
+
+// Render renders a chart as a first install does. The app that it returns has its release name filled in.
+func Render(tree *files.Tree, app manifest.App) (manifest.Rendered, error) {
+	if remote := app.Helm.Remote; remote != nil {
+		return manifest.Rendered{}, &manifest.Unchecked{
+			Cause:  manifest.NotCached,
+			Reason: fmt.Sprintf("the chart %s %s is in %s, and kubeheft does not fetch it", remote.Chart, remote.Version, redact.URL(remote.Repo)),
+			Advice: "Run `helm pull`, and give the archive as the app's path.",
+		}
+	}
+	rendered, err := install(tree, app)
+	unchecked, failed := errors.AsType[*manifest.Unchecked](err)
+	if !failed || !app.Guessed || app.Helm.HasValues() || unchecked.Cause == manifest.NotCached {
+		return rendered, err
+	}
+	for _, values := range ciValues(tree, app.Path) {
+		app.Helm.ValuesFiles = []string{values}
+		if rendered, err := install(tree, app); err == nil {
+			rendered.Notes = append(rendered.Notes, "its default values do not render, so it was checked with "+values)
+			return rendered, nil
+		}
+	}
+	return rendered, err
+}
+
+// ciValues lists the values files that chart-testing would install the chart with.
+func ciValues(tree *files.Tree, dir string) []string {
+	entries, _ := tree.ReadDir(path.Join(dir, "ci"))
+	var found []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), "-values.yaml") {
+			found = append(found, path.Join(dir, "ci", entry.Name()))
+		}
+	}
+	return found
+}
+
+// install follows Install.Run in Helm's pkg/action, up to where that needs a cluster.
+func install(tree *files.Tree, app manifest.App) (manifest.Rendered, error) {
+	helm4 := app.Deployer != manifest.Helm3
+	charts := newLibrary(tree, helm4)
+	root, err := charts.load(app.Path, nil)
+	if err != nil {
+		return manifest.Rendered{}, err
+	}
+	if app.Helm.ReleaseName == "" {
+		app.Helm.ReleaseName = releaseName(app, root)
+	}
+	given, err := userValues(tree, app.Helm, helm4)
+	if err != nil {
+		return manifest.Rendered{}, err
+	}
+	top, err := charts.prepare(root, given, app)
+	if err != nil {
+		return manifest.Rendered{}, err
+	}
+
+	names := charts.templatesOf(root)
+	texts, err := engine.Engine{}.Render(root, top)
+	if err != nil {
+		return manifest.Rendered{}, names.templateError(err)
+	}
+	notes := texts[path.Join(root.Name(), "templates", "NOTES.txt")]
+	maps.DeleteFunc(texts, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	output, err := sortOutput(root, texts, names)
+	if err != nil {
+		return manifest.Rendered{}, err
+	}
+
+	rendered := manifest.Rendered{App: app, Objects: output.objects}
+	if app.Deployer.StoresRelease() {
+		rendered.Release, err = encodeRelease(app, root, given, output, notes)
+	}
+	return rendered, err
+}
+
+// prepare switches subcharts on and off, and returns all that templates can see.
+func (l *library) prepare(root *chart.Chart, given map[string]any, app manifest.App) (chartutil.Values, error) {
+	metadata := l.originOf(root).locate(ChartFile, 0).File
+	if root.Metadata.Type == "library" {
+		return nil, chartError(metadata, "a library chart cannot be installed", "Check a chart that uses it.")
+	}
+	if err := chartutil.ProcessDependenciesWithMerge(root, given); err != nil {
+		return nil, chartError(metadata, err.Error(), "Correct the values of the subchart.")
+	}
+	if err := l.firstAbsent(root); err != nil {
+		return nil, err
+	}
+	capabilities, err := l.capabilities(app.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	if want := root.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, capabilities.KubeVersion.Version) {
+		return nil, chartError(metadata,
+			fmt.Sprintf("the chart requires kubeVersion %s, and was rendered for Kubernetes %s", want, capabilities.KubeVersion.Version),
+			"Give your cluster's version with --kube-version, or as kubeVersion in .kubeheft.yaml.")
+	}
+
+	defaults := root
+	if l.helm4 {
+		defaults = withoutNullDefaults(root)
+	}
+	release := chartutil.ReleaseOptions{Name: app.Helm.ReleaseName, Namespace: app.Namespace, Revision: 1, IsInstall: true}
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(defaults, given, release, capabilities, true)
+	if err != nil {
+		return nil, chartError(metadata, err.Error(), "Correct the values.")
+	}
+	if values, ok := top["Values"].(chartutil.Values); ok && !app.Helm.SkipSchemaValidation {
+		return top, l.validate(root, values, nil)
+	}
+	return top, nil
+}
+
+// capabilities are those of `helm template`, with what is known of the cluster.
+func (l *library) capabilities(cluster manifest.Cluster) (*chartutil.Capabilities, error) {
+	version, err := chartutil.ParseKubeVersion(cluster.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	capabilities := chartutil.DefaultCapabilities.Copy()
+	capabilities.KubeVersion = *version
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, cluster.APIVersions)
+	capabilities.HelmVersion.Version = "v3.22.1"
+	if l.helm4 {
+		capabilities.HelmVersion.Version = "v4.2.0"
+	}
+	return capabilities, nil
+}
+
+var notInReleaseName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// releaseName is the name of a declared app, or else the chart's, made valid as a release's.
+func releaseName(app manifest.App, root *chart.Chart) string {
+	const longest = 53
+	name := app.Name
+	if app.Guessed {
+		name = root.Name()
+	}
+	if chartutil.ValidateReleaseName(name) == nil {
+		return name
+	}
+	name = notInReleaseName.ReplaceAllString(strings.ToLower(name), "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), "release")
+}

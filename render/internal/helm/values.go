@@ -1,0 +1,151 @@
+package helm
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/strvals"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/documents"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+)
+
+// userValues merges what the user gives in Helm's order: the files, then
+// --set-json, --set, --set-string and --set-file.
+func userValues(tree *files.Tree, options manifest.HelmOptions, helm4 bool) (map[string]any, error) {
+	values := map[string]any{}
+	for _, file := range options.ValuesFiles {
+		data, err := tree.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		layer, err := parseValues(file, data, helm4)
+		if err != nil {
+			return nil, err
+		}
+		overlay(values, layer)
+	}
+	if err := ApplySetFlags(values, options, func(name string) ([]byte, error) { return tree.ReadFile(SetFileKey(name)) }); err != nil {
+		return nil, &manifest.Unchecked{Cause: manifest.RenderError, Reason: err.Error(), Advice: "Correct the flag."}
+	}
+	return values, nil
+}
+
+// SetFileKey is the name under which a tree is given the file of a --set-file,
+// whose own name is relative to the working directory.
+func SetFileKey(name string) string {
+	return "--set-file " + name
+}
+
+// ApplySetFlags applies the --set family to values.
+func ApplySetFlags(values map[string]any, options manifest.HelmOptions, readFile func(string) ([]byte, error)) error {
+	setFile := func(assignment string, values map[string]any) error {
+		return strvals.ParseIntoFile(assignment, values, func(name []rune) (any, error) {
+			data, err := readFile(string(name))
+			return string(data), err
+		})
+	}
+	for _, flag := range []struct {
+		name        string
+		assignments []string
+		apply       func(string, map[string]any) error
+	}{
+		{"--set-json", options.SetJSON, setJSON},
+		{"--set", options.Set, strvals.ParseInto},
+		{"--set-string", options.SetString, strvals.ParseIntoString},
+		{"--set-file", options.SetFile, setFile},
+	} {
+		for _, assignment := range flag.assignments {
+			if err := flag.apply(assignment, values); err != nil {
+				key, _, _ := strings.Cut(assignment, "=")
+				return fmt.Errorf("%s %s: %w", flag.name, key, err)
+			}
+		}
+	}
+	return nil
+}
+
+// setJSON takes KEY=JSON, and also a whole object, as Helm 4 does.
+func setJSON(assignment string, values map[string]any) error {
+	if !strings.HasPrefix(strings.TrimSpace(assignment), "{") {
+		return strvals.ParseJSON(assignment, values)
+	}
+	var layer map[string]any
+	if err := json.Unmarshal([]byte(assignment), &layer); err != nil {
+		return err
+	}
+	overlay(values, layer)
+	return nil
+}
+
+// parseValues reads a values file. Helm 3 reads its first document, and Helm 4 merges them all.
+func parseValues(file string, data []byte, helm4 bool) (map[string]any, error) {
+	texts := []documents.Text{{Content: data, FirstLine: 1}}
+	if helm4 {
+		var err error
+		if texts, err = documents.Texts(file, documents.UTF8(data)); err != nil {
+			return nil, err
+		}
+	}
+	values := map[string]any{}
+	for _, text := range texts {
+		var layer map[string]any
+		if err := yaml.Unmarshal(text.Content, &layer); err != nil {
+			return nil, documents.YAMLError(file, text.FirstLine, err)
+		}
+		overlay(values, layer)
+	}
+	return values, nil
+}
+
+// overlay lays one values file over another: maps merge, and all else is replaced.
+func overlay(values, layer map[string]any) {
+	for key, value := range layer {
+		below, wasMap := values[key].(map[string]any)
+		above, isMap := value.(map[string]any)
+		if wasMap && isMap {
+			overlay(below, above)
+		} else {
+			values[key] = value
+		}
+	}
+}
+
+// withoutNullDefaults copies a chart and its subcharts without the nulls in
+// their default values, which Helm 4 drops before templates see them. A null
+// that is passed down to a subchart stays, since it deletes that one's default.
+func withoutNullDefaults(original *chart.Chart) *chart.Chart {
+	copied := *original
+	copied.Values = withoutNulls(original.Values)
+	var subcharts []*chart.Chart
+	for _, subchart := range original.Dependencies() {
+		if passed, ok := original.Values[subchart.Name()].(map[string]any); ok {
+			copied.Values[subchart.Name()] = withDeletions(passed, subchart.Values)
+		}
+		subcharts = append(subcharts, withoutNullDefaults(subchart))
+	}
+	copied.SetDependencies(subcharts...)
+	return &copied
+}
+
+func withoutNulls(values map[string]any) map[string]any {
+	return withDeletions(values, nil)
+}
+
+// withDeletions copies values, keeping only those nulls that delete one of the defaults.
+func withDeletions(values, defaults map[string]any) map[string]any {
+	kept := make(map[string]any, len(values))
+	for key, value := range values {
+		if table, isTable := value.(map[string]any); isTable {
+			below, _ := defaults[key].(map[string]any)
+			kept[key] = withDeletions(table, below)
+		} else if value != nil || defaults[key] != nil {
+			kept[key] = value
+		}
+	}
+	return kept
+}

@@ -1,0 +1,60 @@
+package kustomize
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/kubeheft/kubeheft/render/internal/files"
+)
+
+// fileSystem shows Kustomize the repository, for reading only.
+type fileSystem struct {
+	tree *files.Tree
+	// replaced holds the files that Kustomize sees in another form.
+	replaced map[string][]byte
+}
+
+var _ filesys.FileSystem = fileSystem{}
+
+func (f fileSystem) ReadFile(name string) ([]byte, error) {
+	file := f.tree.Rel(name)
+	if data, isReplaced := f.replaced[file]; isReplaced {
+		return data, nil
+	}
+	return f.tree.ReadFile(file)
+}
+
+func (f fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	resolved, err := f.tree.Resolve(f.tree.Rel(name))
+	if err != nil {
+		return "", "", err
+	}
+	if f.tree.IsDir(resolved) {
+		return filesys.ConfirmedDir(f.tree.Abs(resolved)), "", nil
+	}
+	return filesys.ConfirmedDir(f.tree.Abs(path.Dir(resolved))), path.Base(resolved), nil
+}
+
+func (f fileSystem) IsDir(name string) bool {
+	return f.tree.IsDir(f.tree.Rel(name))
+}
+
+func (f fileSystem) Exists(name string) bool {
+	_, err := f.tree.Stat(f.tree.Rel(name))
+	return err == nil
+}
+
+// A build needs none of the rest.
+
+func (fileSystem) Open(string) (filesys.File, error)    { return nil, errors.ErrUnsupported }
+func (fileSystem) ReadDir(string) ([]string, error)     { return nil, errors.ErrUnsupported }
+func (fileSystem) Glob(string) ([]string, error)        { return nil, errors.ErrUnsupported }
+func (fileSystem) Walk(string, filepath.WalkFunc) error { return errors.ErrUnsupported }
+func (fileSystem) Create(string) (filesys.File, error)  { return nil, errors.ErrUnsupported }
+func (fileSystem) Mkdir(string) error                   { return errors.ErrUnsupported }
+func (fileSystem) MkdirAll(string) error                { return errors.ErrUnsupported }
+func (fileSystem) RemoveAll(string) error               { return errors.ErrUnsupported }
+func (fileSystem) WriteFile(string, []byte) error       { return errors.ErrUnsupported }

@@ -1,0 +1,98 @@
+package worker
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Process is a worker that is started when it is first needed, and again after
+// it dies. It takes one job at a time. The zero value is ready to use.
+type Process struct {
+	command *exec.Cmd
+	jobs    *gob.Encoder
+	replies *gob.Decoder
+	stderr  *lastWords
+}
+
+// Render runs a job. If the worker dies or runs out of time, the app is
+// unchecked. An error means that no worker can be had, or that ctx has ended.
+func (p *Process) Render(ctx context.Context, job Job, timeout time.Duration) (Outcome, error) {
+	if err := p.start(); err != nil {
+		return Outcome{}, fmt.Errorf("cannot start a process to render in: %w", err)
+	}
+	p.stderr.reset()
+	inTime, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	process := p.command.Process
+	spare := context.AfterFunc(inTime, func() { _ = process.Kill() })
+
+	var outcome Outcome
+	err := p.jobs.Encode(job)
+	if err == nil {
+		err = p.replies.Decode(&outcome)
+	}
+	killed := !spare()
+	if err == nil && !killed {
+		return outcome, nil
+	}
+
+	status := p.Stop()
+	if err == nil {
+		return outcome, nil
+	}
+	if ctx.Err() != nil {
+		return Outcome{}, ctx.Err()
+	}
+	unchecked := causeOfDeath(status, p.stderr.String())
+	if killed {
+		unchecked = timedOut(timeout)
+	}
+	unchecked.Location.File = job.App.Path
+	return Outcome{Rendered: manifest.Rendered{App: job.App, Unchecked: unchecked}}, nil
+}
+
+func (p *Process) start() error {
+	if p.command != nil {
+		return nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	command := exec.Command(self) //nolint:noctx // A worker outlives the deadline of any one job.
+	// With no PATH, Kustomize cannot find git even if a remote base gets past the survey.
+	command.Env = append(os.Environ(), marker+"=1", "PATH=")
+	p.stderr = &lastWords{}
+	command.Stderr = p.stderr
+	input, err := command.StdinPipe()
+	if err != nil {
+		return err
+	}
+	output, err := command.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := command.Start(); err != nil {
+		return err
+	}
+	p.command, p.jobs, p.replies = command, gob.NewEncoder(input), gob.NewDecoder(output)
+	return nil
+}
+
+// Stop ends the worker, if it runs, and returns its exit status.
+func (p *Process) Stop() int {
+	if p.command == nil {
+		return 0
+	}
+	_ = p.command.Process.Kill()
+	_ = p.command.Wait()
+	status := p.command.ProcessState.ExitCode()
+	p.command = nil
+	return status
+}

@@ -1,0 +1,172 @@
+package render
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+)
+
+// Repository is the tree that a run reads, with the paths in it that the user named.
+type Repository struct {
+	tree  files.Tree
+	paths []string
+	// start is the deepest folder that holds all the paths, or the working directory if there are none.
+	start string
+
+	stdin     io.Reader
+	stdinRead bool
+}
+
+// Open finds the git repository that holds the paths, which are relative to
+// the working directory. With no paths, it stands for all of the one that holds
+// the working directory. Outside any repository, that directory is the root.
+func Open(paths []string, stdin io.Reader) (*Repository, error) {
+	workDir, err := realPath(".")
+	if err != nil {
+		return nil, err
+	}
+	repo := &Repository{stdin: stdin, tree: files.Tree{Root: workDir, Given: map[string][]byte{}}}
+	var onDisk []string
+	for _, name := range paths {
+		if isStream(name) {
+			if !slices.Contains(repo.paths, name) {
+				repo.paths = append(repo.paths, name)
+				if repo.tree.Given[name], err = repo.read(name); err != nil {
+					return nil, err
+				}
+			}
+			continue
+		}
+		resolved, err := realPath(name)
+		if err != nil {
+			return nil, err
+		}
+		onDisk = append(onDisk, resolved)
+	}
+
+	repo.start = workDir
+	if len(onDisk) > 0 {
+		repo.start = commonFolder(onDisk)
+	}
+	if root, found := gitRoot(repo.start); found {
+		repo.tree.Root, repo.tree.Git = root, true
+	}
+	for _, resolved := range onDisk {
+		repo.paths = append(repo.paths, repo.tree.Rel(resolved))
+	}
+	if len(paths) == 0 {
+		repo.paths = []string{"."}
+	}
+	return repo, nil
+}
+
+// Root is the absolute path that the paths in apps and reports are relative to.
+func (r *Repository) Root() string {
+	return r.tree.Root
+}
+
+// Includes reports whether the named paths take in all of a folder, given relative to the root.
+func (r *Repository) Includes(dir string) bool {
+	return slices.ContainsFunc(r.paths, func(named string) bool { return contains(r.tree.Abs(named), r.tree.Abs(dir)) })
+}
+
+// FindUpward looks for a file with one of the names, from the named paths up
+// to the root. It returns the file's path relative to the root, and its content.
+func (r *Repository) FindUpward(names ...string) (path string, data []byte, err error) {
+	var folders []string
+	for dir := r.start; ; dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+		if dir == r.tree.Root || !contains(r.tree.Root, dir) {
+			break
+		}
+	}
+	for _, dir := range append(folders, r.tree.Root) {
+		for _, name := range names {
+			file := filepath.Join(dir, name)
+			if _, err := os.Lstat(file); err == nil {
+				data, err := r.tree.ReadFile(r.tree.Rel(file))
+				return r.tree.Rel(file), data, err
+			}
+		}
+	}
+	return "", nil, nil
+}
+
+// ReadNamed reads a file that one of the user's flags names, wherever it is.
+// It returns the path by which apps and reports know the file.
+func (r *Repository) ReadNamed(name string) (path string, data []byte, err error) {
+	if data, err = r.read(name); err != nil {
+		return "", nil, err
+	}
+	path = name
+	if !isStream(name) {
+		dir, err := realPath(filepath.Dir(name))
+		if err != nil {
+			return "", nil, err
+		}
+		path = r.tree.Rel(filepath.Join(dir, filepath.Base(name)))
+	}
+	return path, data, nil
+}
+
+func (r *Repository) read(name string) ([]byte, error) {
+	if name != manifest.Stdin {
+		data, err := os.ReadFile(name)
+		return data, files.Failure(name, err)
+	}
+	if r.stdinRead {
+		return nil, errors.New("standard input is named twice, and can be read once")
+	}
+	r.stdinRead = true
+	data, err := io.ReadAll(r.stdin)
+	return data, files.Failure("standard input", err)
+}
+
+// isStream reports whether a name is standard input or a pipe, such as a shell's <(command).
+func isStream(name string) bool {
+	info, err := os.Stat(name)
+	return name == manifest.Stdin || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+func realPath(name string) (string, error) {
+	abs, err := filepath.Abs(name)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	return abs, files.Failure(name, err)
+}
+
+func commonFolder(paths []string) string {
+	common := paths[0]
+	if info, err := os.Stat(common); err == nil && !info.IsDir() {
+		common = filepath.Dir(common)
+	}
+	for _, path := range paths {
+		for !contains(common, path) && common != filepath.Dir(common) {
+			common = filepath.Dir(common)
+		}
+	}
+	return common
+}
+
+func contains(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func gitRoot(dir string) (string, bool) {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir, true
+		}
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+		dir = filepath.Dir(dir)
+	}
+}

@@ -1,0 +1,138 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// These types are the JSON format, which scripts depend on: add to them, and change nothing.
+
+type jsonReport struct {
+	Version      int           `json:"version"`
+	Apps         []jsonApp     `json:"apps"`
+	Results      []jsonResult  `json:"results"`
+	Ignored      int           `json:"ignored,omitempty"`
+	UnreadValues []string      `json:"unreadValues,omitempty"`
+	Skipped      []jsonSkipped `json:"skipped,omitempty"`
+}
+
+type jsonApp struct {
+	ID        string            `json:"id"`
+	Path      string            `json:"path"`
+	Source    manifest.Source   `json:"source"`
+	Deployer  manifest.Deployer `json:"deployer"`
+	Assumed   bool              `json:"assumed"`
+	Cluster   string            `json:"cluster"`
+	Namespace string            `json:"namespace"`
+	Objects   int               `json:"objects"`
+	Status    string            `json:"status"`
+	Cause     manifest.Cause    `json:"cause,omitempty"`
+	Reason    string            `json:"reason,omitempty"`
+	Advice    string            `json:"advice,omitempty"`
+	Location  *jsonLocation     `json:"location,omitempty"`
+	Accepted  bool              `json:"accepted,omitempty"`
+	Notes     []string          `json:"notes,omitempty"`
+}
+
+type jsonResult struct {
+	Rule      string            `json:"rule"`
+	App       string            `json:"app"`
+	Severity  manifest.Severity `json:"severity"`
+	Message   string            `json:"message"`
+	Object    *jsonRef          `json:"object,omitempty"`
+	Owner     *jsonRef          `json:"owner,omitempty"`
+	Container string            `json:"container,omitempty"`
+	*jsonFigure
+	Method       manifest.Method           `json:"method,omitempty"`
+	ByMethod     map[manifest.Method]int64 `json:"byMethod,omitempty"`
+	ClusterError string                    `json:"clusterError,omitempty"`
+	Location     *jsonLocation             `json:"location,omitempty"`
+}
+
+type jsonFigure struct {
+	Used     int64         `json:"used"`
+	Limit    int64         `json:"limit"`
+	Budget   bool          `json:"budget,omitempty"`
+	Unit     manifest.Unit `json:"unit"`
+	Exact    bool          `json:"exact"`
+	Estimate string        `json:"estimate,omitempty"`
+}
+
+type jsonRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+type jsonLocation struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+}
+
+type jsonSkipped struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func writeJSON(w io.Writer, report manifest.Report) error {
+	document := jsonReport{Version: 1, Apps: []jsonApp{}, Results: []jsonResult{}, Ignored: report.Ignored, UnreadValues: report.UnreadValues}
+	for _, status := range report.Apps {
+		document.Apps = append(document.Apps, appAsJSON(status))
+	}
+	for _, result := range report.Results {
+		document.Results = append(document.Results, resultAsJSON(result))
+	}
+	for _, skipped := range report.Skipped {
+		document.Skipped = append(document.Skipped, jsonSkipped(skipped))
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+func appAsJSON(status manifest.AppStatus) jsonApp {
+	app := status.App
+	converted := jsonApp{
+		ID: app.ID, Path: app.Path, Source: app.Source, Deployer: app.Deployer, Assumed: app.Assumed,
+		Cluster: app.Cluster.Name, Namespace: app.Namespace, Objects: status.Objects, Status: "checked", Notes: status.Notes,
+	}
+	if unchecked := status.Unchecked; unchecked != nil {
+		converted.Status, converted.Cause, converted.Accepted = "unchecked", unchecked.Cause, status.Accepted
+		converted.Reason, converted.Advice, converted.Location = unchecked.Error(), unchecked.Advice, locationAsJSON(unchecked.Location)
+	}
+	return converted
+}
+
+func resultAsJSON(r manifest.Result) jsonResult {
+	converted := jsonResult{
+		Rule: r.Rule, App: r.App, Severity: r.Severity, Message: message(r),
+		Object: (*jsonRef)(r.Object), Owner: (*jsonRef)(r.Owner), Container: r.Container,
+		Method: r.Method, ByMethod: r.ByMethod, ClusterError: r.Refusal, Location: locationAsJSON(r.Location),
+	}
+	if r.Unit != "" {
+		converted.jsonFigure = &jsonFigure{Used: r.Used, Limit: r.Limit, Budget: r.Budget, Unit: r.Unit, Exact: r.Estimate == "", Estimate: r.Estimate}
+	}
+	return converted
+}
+
+func locationAsJSON(location manifest.Location) *jsonLocation {
+	if location.File == "" {
+		return nil
+	}
+	return (*jsonLocation)(&location)
+}
+
+// message is all that a result has to say, in one paragraph.
+func message(r manifest.Result) string {
+	sentences := []string{r.Summary, r.Detail, r.Advice}
+	if r.Refusal != "" {
+		sentences = append(sentences, refusalLead+r.Refusal)
+	}
+	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
+}
