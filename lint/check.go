@@ -55,7 +55,7 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 	}
 
 	sortResults(j.results)
-	report.Results, report.Ignored = append(j.results, j.unusedEntries(report.Apps)...), j.ignored
+	report.Results, report.Ignored = slices.Concat(j.results, j.unusedEntries(report.Apps)), j.ignored
 	return report
 }
 

@@ -102,12 +102,12 @@ func (f *sourceFlags) render(repo *render.Repository, configuration config.Confi
 
 func nothingFound(skipped []manifest.Skipped) error {
 	const shown = 3
-	message := "nothing found to check: no chart, kustomization or manifest"
+	parts := []string{"nothing found to check: no chart, kustomization or manifest"}
 	for _, s := range skipped[:min(len(skipped), shown)] {
-		message += fmt.Sprintf("; passed over %s (%s)", s.Path, s.Reason)
+		parts = append(parts, fmt.Sprintf("passed over %s (%s)", s.Path, s.Reason))
 	}
 	if len(skipped) > shown {
-		message += fmt.Sprintf("; and %d more", len(skipped)-shown)
+		parts = append(parts, fmt.Sprintf("and %d more", len(skipped)-shown))
 	}
-	return errors.New(message)
+	return errors.New(strings.Join(parts, "; "))
 }

@@ -1,8 +1,6 @@
 package apiserver
 
 import (
-	"reflect"
-
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -17,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+
+	"github.com/kubeheft/kubeheft/budgets/internal/walk"
 )
 
 // setDefaults fills in what the API server fills in while it decodes. Its own
@@ -29,7 +29,7 @@ func setDefaults(object runtime.Object) {
 	case *apiregistrationv1.APIService:
 		apiregistrationv1.SetObjectDefaults_APIService(object)
 	default:
-		eachStruct(reflect.ValueOf(object), func(part any) {
+		walk.Structs(object, func(part any, _ *walk.Path) {
 			defaultWorkload(part)
 			defaultPodPart(part)
 			defaultVolume(part)
@@ -37,28 +37,6 @@ func setDefaults(object runtime.Object) {
 			defaultPolicy(part)
 			defaultResource(part)
 		})
-	}
-}
-
-// eachStruct calls visit with a pointer to every struct in value, outermost first.
-func eachStruct(value reflect.Value, visit func(any)) {
-	switch value.Kind() {
-	case reflect.Pointer:
-		eachStruct(value.Elem(), visit)
-	case reflect.Slice:
-		if value.Type().Elem().Kind() == reflect.Struct {
-			for i := range value.Len() {
-				eachStruct(value.Index(i), visit)
-			}
-		}
-	case reflect.Struct:
-		if !value.CanSet() {
-			return
-		}
-		visit(value.Addr().Interface())
-		for i := range value.NumField() {
-			eachStruct(value.Field(i), visit)
-		}
 	}
 }
 

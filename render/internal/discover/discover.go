@@ -21,7 +21,7 @@ type Query struct {
 	// Declared are the configuration's apps, whose sources are not known yet.
 	Declared []manifest.App
 	Exclude  []string
-	// PreferChart settles what a named folder is that is both a chart and a kustomization.
+	// PreferChart takes a named folder that is both a chart and a kustomization for the chart alone.
 	PreferChart bool
 }
 
@@ -46,8 +46,8 @@ func Apps(tree *files.Tree, query Query) Found {
 	var named []manifest.App
 	var folders []string
 	for _, file := range query.Paths {
-		if app, isApp := namedApp(tree, file, query.PreferChart); isApp {
-			named = append(named, app)
+		if apps := namedApps(tree, file, query.PreferChart); len(apps) > 0 {
+			named = append(named, apps...)
 		} else {
 			folders = append(folders, file)
 			seen.walk(file)
@@ -75,43 +75,56 @@ func Apps(tree *files.Tree, query Query) Found {
 	return found
 }
 
-// namedApp is the app that a path stands for, unless it is a folder to look for apps in.
-func namedApp(tree *files.Tree, file string, preferChart bool) (manifest.App, bool) {
-	if _, isGiven := tree.Given[file]; isGiven {
-		return guessed(file, manifest.Directory, []string{file}), true
-	}
-	if tree.IsDir(file) {
-		source := sourceOf(tree, file, preferChart)
-		// The whole repository may hold more than the app at its root.
-		return guessed(file, source, nil), source != manifest.Directory && file != "." || source == manifest.Helm && preferChart
-	}
+// namedApps are the apps that a path stands for: none if it is a folder to look
+// for apps in, and two if it is both a chart and a kustomization.
+func namedApps(tree *files.Tree, file string, preferChart bool) []manifest.App {
+	_, isGiven := tree.Given[file]
 	switch name := path.Base(file); {
+	case isGiven:
+	case tree.IsDir(file):
+		return appsOfFolder(tree, file, preferChart)
 	case name == helm.ChartFile:
-		return guessed(path.Dir(file), manifest.Helm, nil), true
-	case kustomize.IsFileName(name) && sourceOf(tree, path.Dir(file), false) == manifest.Kustomize:
-		return guessed(path.Dir(file), manifest.Kustomize, nil), true
+		return []manifest.App{guessed(path.Dir(file), manifest.Helm, nil)}
+	case kustomize.IsFileName(name) && isKustomization(tree, path.Dir(file)):
+		return []manifest.App{guessed(path.Dir(file), manifest.Kustomize, nil)}
 	case isArchive(name):
-		return guessed(file, manifest.Helm, nil), true
-	default:
-		return guessed(file, manifest.Directory, []string{file}), true
+		return []manifest.App{guessed(file, manifest.Helm, nil)}
 	}
+	return []manifest.App{guessed(file, manifest.Directory, []string{file})}
+}
+
+func appsOfFolder(tree *files.Tree, dir string, preferChart bool) []manifest.App {
+	var apps []manifest.App
+	if isChart(tree, dir) {
+		if apps = append(apps, guessed(dir, manifest.Helm, nil)); preferChart {
+			return apps
+		}
+	}
+	if dir == "." {
+		// The whole repository may hold more than what is at its root.
+		return nil
+	}
+	if isKustomization(tree, dir) {
+		apps = append(apps, guessed(dir, manifest.Kustomize, nil))
+	}
+	return apps
 }
 
 func isArchive(file string) bool {
 	return strings.HasSuffix(file, ".tgz") || strings.HasSuffix(file, ".tar.gz")
 }
 
-func sourceOf(tree *files.Tree, dir string, preferChart bool) manifest.Source {
-	isChart := tree.IsFile(path.Join(dir, helm.ChartFile))
-	if file, found := kustomize.FileIn(tree, dir); found && (!isChart || !preferChart) {
-		if k, _ := kustomize.Read(tree, file); !k.IsFluxObject() {
-			return manifest.Kustomize
-		}
+func isChart(tree *files.Tree, dir string) bool {
+	return tree.IsFile(path.Join(dir, helm.ChartFile))
+}
+
+func isKustomization(tree *files.Tree, dir string) bool {
+	file, found := kustomize.FileIn(tree, dir)
+	if !found {
+		return false
 	}
-	if isChart {
-		return manifest.Helm
-	}
-	return manifest.Directory
+	k, _ := kustomize.Read(tree, file)
+	return !k.IsFluxObject()
 }
 
 // withSource works out what a declared app's path is. A plain folder stands for all the manifests in and under it.
@@ -121,10 +134,12 @@ func withSource(tree *files.Tree, app manifest.App, exclude []string) manifest.A
 		app.Source = manifest.Helm
 	case !tree.IsDir(app.Path):
 		app.Source, app.Files = manifest.Directory, []string{app.Path}
+	case isChart(tree, app.Path) && (!isKustomization(tree, app.Path) || app.Helm.HasValues() || app.Deployer.StoresRelease()):
+		app.Source = manifest.Helm
+	case isKustomization(tree, app.Path):
+		app.Source = manifest.Kustomize
 	default:
-		app.Source = sourceOf(tree, app.Path, app.Helm.HasValues() || app.Deployer.StoresRelease())
-	}
-	if app.Source == manifest.Directory && app.Files == nil {
+		app.Source = manifest.Directory
 		seen := &listing{tree: tree, exclude: exclude}
 		seen.walk(app.Path)
 		guess := &guesser{listing: seen, reach: &reach{tree: tree, direct: map[part][]part{}}}
@@ -157,15 +172,20 @@ func (l *listing) distinct() *listing {
 	return l
 }
 
-// withUniqueIDs sorts apps. A declared app keeps its name, and a guessed one whose path is that name gets "./" before it.
+// withUniqueIDs sorts apps and drops repeats. A guessed app's id is its path, unless
+// a declared app has that name, or it is a kustomization in a chart's folder.
 func withUniqueIDs(apps []manifest.App) []manifest.App {
-	taken := map[string]bool{}
+	declared, charts := map[string]bool{}, map[string]bool{}
 	for _, app := range apps {
-		taken[app.ID] = taken[app.ID] || !app.Guessed
+		declared[app.ID] = declared[app.ID] || !app.Guessed
+		charts[app.Path] = charts[app.Path] || app.Source == manifest.Helm
 	}
 	for i, app := range apps {
-		if app.Guessed && taken[app.ID] {
-			apps[i].ID = "./" + app.ID
+		if app.Guessed && app.Source == manifest.Kustomize && charts[app.Path] {
+			apps[i].ID = path.Join(app.Path, "kustomization")
+		}
+		if app.Guessed && declared[apps[i].ID] {
+			apps[i].ID = "./" + apps[i].ID
 		}
 	}
 	slices.SortStableFunc(apps, func(a, b manifest.App) int { return cmp.Compare(a.ID, b.ID) })

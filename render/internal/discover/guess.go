@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"regexp"
@@ -30,10 +31,13 @@ func (g *guesser) guess() {
 	for _, dir := range g.charts {
 		g.sources[dir] = manifest.Helm
 	}
+	// The walk passes over a chart's templates/tests, say, which the chart renders all the same.
+	g.skipped = slices.DeleteFunc(g.skipped, func(s manifest.Skipped) bool { return g.isChartMaterial(s.Path) })
+
 	var candidates []part
 	for _, k := range g.kustomizations {
 		dir := path.Dir(k.Path)
-		if g.sources[dir] == manifest.Kustomize || g.isTemplate(dir) {
+		if g.sources[dir] == manifest.Kustomize || g.isChartMaterial(dir) {
 			continue
 		}
 		if g.sources[dir] != manifest.Helm {
@@ -47,12 +51,9 @@ func (g *guesser) guess() {
 		}
 	}
 	for _, dir := range g.charts {
-		switch {
-		case slices.Contains(candidates, part{path: dir, source: manifest.Kustomize}):
-			g.skip(path.Join(dir, helm.ChartFile), "its folder is a kustomization too, which Argo CD prefers")
-		case helm.Metadata(g.tree, dir).Type == "library":
+		if helm.Metadata(g.tree, dir).Type == "library" {
 			g.skip(dir, "it is a library chart")
-		default:
+		} else {
 			candidates = append(candidates, part{path: dir, source: manifest.Helm})
 		}
 	}
@@ -60,10 +61,11 @@ func (g *guesser) guess() {
 	g.guessFolders()
 }
 
-// isTemplate reports whether a kustomization is material of a chart above it.
-func (g *guesser) isTemplate(dir string) bool {
-	owner, found := g.owner(path.Dir(dir))
-	return found && g.sources[owner] == manifest.Helm && within(dir, path.Join(owner, "templates"))
+// isChartMaterial reports whether a path is among what a chart renders or installs.
+func (g *guesser) isChartMaterial(file string) bool {
+	owner, found := g.owner(path.Dir(file))
+	return found && g.sources[owner] == manifest.Helm &&
+		slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(folder string) bool { return within(file, path.Join(owner, folder)) })
 }
 
 // guessSources takes the candidates that nothing else uses. Those that only
@@ -110,6 +112,8 @@ func (g *guesser) guessFolders() {
 		case inChart:
 		case err == nil && !directory.MayBeManifest(data):
 			g.skip(file, directory.NotAManifest)
+		case err == nil && isTemplate(file, data):
+			g.skip(file, "it is a template")
 		case isOwned:
 			g.skip(file, "it lies under the kustomization in "+owner+", which does not read it")
 		default:
@@ -133,6 +137,12 @@ func (g *guesser) owner(dir string) (string, bool) {
 		}
 	}
 	return dir, true
+}
+
+// isTemplate recognises the templates of Ansible and its like. Elsewhere, a
+// manifest with braces in it may be an alerting rule, and is not passed over.
+func isTemplate(file string, data []byte) bool {
+	return slices.Contains(segments(path.Dir(file)), "templates") && (bytes.Contains(data, []byte("{{")) || bytes.Contains(data, []byte("{%")))
 }
 
 var valuesName = regexp.MustCompile(`(?i)(^|[-_.])values([-_.].*)?\.ya?ml$`)

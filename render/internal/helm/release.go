@@ -3,6 +3,7 @@ package helm
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -68,9 +69,7 @@ func writeAsFlux(text *strings.Builder, app manifest.App, objects []manifest.Obj
 			return err
 		}
 		labels := app.FluxLabels()
-		for key, value := range content.GetLabels() {
-			labels[key] = value
-		}
+		maps.Copy(labels, content.GetLabels())
 		content.SetLabels(labels)
 		document, err := yaml.Marshal(content.Object)
 		if err != nil {

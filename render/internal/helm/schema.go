@@ -82,6 +82,10 @@ func schemaError(location manifest.Location, keyPath []string, err error) *manif
 	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
 	if !ok {
 		unchecked.Reason = "the values schema is not valid: " + err.Error()
+		if _, ok := errors.AsType[*jsonschema.DuplicateIDError](err); ok {
+			// Which pair the library names changes from run to run.
+			unchecked.Reason = "the values schema is not valid: two of its parts have the same $id"
+		}
 		unchecked.Advice = "Correct the schema, or pass " + skipSchema + "."
 		return unchecked
 	}

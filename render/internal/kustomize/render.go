@@ -60,7 +60,8 @@ func (k *File) asksForOrigins() bool {
 
 // withOrigins is the file with the option that makes each object name the file that it came from.
 func (k *File) withOrigins() ([]byte, error) {
-	if k.asksForOrigins() || k.spec.CheckEmpty() != nil {
+	// The option would hide from Kustomize that a file is empty, which it refuses.
+	if isEmpty := k.spec.CheckEmpty() != nil; isEmpty || k.asksForOrigins() {
 		return k.text, nil
 	}
 	spec := k.spec

@@ -1,0 +1,7 @@
+version: 1
+apps:
+  - name: gateway
+    path: gateway
+    values: [envs/prod.yaml]
+    namespace: edge
+    deployer: argocd

@@ -1,0 +1,123 @@
+package config
+
+import (
+	"encoding"
+	"encoding/json"
+	"maps"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+const schemaFile = "../../kubeheft.schema.json"
+
+type schemaNode struct {
+	Ref                  string `json:"$ref"`
+	Properties           map[string]*schemaNode
+	Definitions          map[string]*schemaNode
+	AdditionalProperties json.RawMessage
+	Items                *schemaNode
+	Required, Enum       []string
+}
+
+func words[S ~string](list []S) []string {
+	var all []string
+	for _, word := range list {
+		all = append(all, string(word))
+	}
+	return all
+}
+
+func TestSchemaHasTheKeysOfTheCode(t *testing.T) {
+	var root schemaNode
+	if err := json.Unmarshal(read(t, schemaFile), &root); err != nil {
+		t.Fatal(err)
+	}
+	compareSchema(t, &root, &root, reflect.TypeFor[file](), "")
+}
+
+func compareSchema(t *testing.T, root, node *schemaNode, goType reflect.Type, key string) {
+	t.Helper()
+	if node != nil && node.Ref != "" {
+		node = root.Definitions[strings.TrimPrefix(node.Ref, "#/definitions/")]
+	}
+	if node == nil {
+		t.Errorf("%s: the schema does not describe it", key)
+		return
+	}
+	same := func(what string, code, schema []string) {
+		if diff := cmp.Diff(code, schema, cmpopts.SortSlices(strings.Compare), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s: %s (-code +schema):\n%s", key, what, diff)
+		}
+	}
+	same("values", map[reflect.Type][]string{
+		reflect.TypeFor[Deployer](): words(manifest.Deployers()),
+		reflect.TypeFor[Cause]():    words(manifest.Causes()),
+		reflect.TypeFor[RuleID]():   words(RuleIDs()),
+	}[goType], node.Enum)
+
+	switch {
+	case reflect.PointerTo(goType).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+	case goType.Kind() == reflect.Slice:
+		compareSchema(t, root, node.Items, goType.Elem(), key+"[]")
+	case goType.Kind() == reflect.Map:
+		var values *schemaNode
+		_ = json.Unmarshal(node.AdditionalProperties, &values)
+		compareSchema(t, root, values, goType.Elem(), key+".*")
+	case goType.Kind() == reflect.Struct:
+		fields := fieldsOf(goType)
+		var required []string
+		for name, field := range fields {
+			compareSchema(t, root, node.Properties[name], field.Type, subKey(key, name))
+			if field.Tag.Get("required") != "" {
+				required = append(required, name)
+			}
+		}
+		same("keys", slices.Collect(maps.Keys(fields)), slices.Collect(maps.Keys(node.Properties)))
+		same("required keys", required, node.Required)
+		same("additionalProperties", []string{"false"}, []string{string(node.AdditionalProperties)})
+	}
+}
+
+func TestManualsExamplesAreValid(t *testing.T) {
+	schema, err := jsonschema.NewCompiler().Compile(schemaFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	manual := string(read(t, "../../docs/configuration.md"))
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual, -1)
+	if len(examples) == 0 {
+		t.Fatal("the manual has no example")
+	}
+	for _, example := range examples {
+		if _, err := Parse(".kubeheft.yaml", []byte(example[1])); err != nil {
+			t.Errorf("kubeheft refuses\n%s%v", example[1], err)
+		}
+		var content any
+		if err := yaml.Unmarshal([]byte(example[1]), &content); err != nil {
+			t.Fatal(err)
+		}
+		if err := schema.Validate(content); err != nil {
+			t.Errorf("the schema refuses\n%s%v", example[1], err)
+		}
+	}
+}
+
+func read(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
