@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build test lint docs
+.PHONY: build test conformance accuracy lint docs
 
 build:
 	go build -o bin/ ./cmd/kubeheft
@@ -8,6 +8,14 @@ build:
 # Needs only Go.
 test:
 	go test ./...
+
+# Holds the figures against the real programs. ARGS takes the flags in docs/accuracy.md.
+conformance:
+	go test -tags conformance -count=1 -timeout=0 ./conformance $(ARGS)
+
+# Rewrites the table in docs/accuracy.md.
+accuracy:
+	$(MAKE) conformance ARGS=-update
 
 lint:
 	.ci/install lint

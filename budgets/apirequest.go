@@ -7,7 +7,7 @@ func APIRequest(w *Write, method manifest.Method) (Count, error) {
 	body := w.body
 	if method == manifest.ClientSide {
 		var err error
-		if body, err = encode(withAnnotations(w.request, w.annotations(method))); err != nil {
+		if body, err = encode(withoutNulls(withAnnotations(w.request, w.annotations(method)))); err != nil {
 			return Count{}, err
 		}
 	}

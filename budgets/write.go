@@ -3,6 +3,7 @@
 package budgets
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -33,7 +34,10 @@ type Write struct {
 	Method manifest.Method
 	// Lasting is false for a hook that is only there during a test or a deletion.
 	Lasting bool
+	// Transient is set for any hook, and an object whose name is generated. Another of the same name does not overwrite it.
+	Transient bool
 
+	cluster  manifest.Cluster
 	deployer deployer.Deployer
 	request  *unstructured.Unstructured
 	// body is the request as JSON, and lastApplied is kubectl's copy of it.
@@ -41,7 +45,10 @@ type Write struct {
 	lastApplied string
 	// scopeUnknown is set when the object was given a namespace that it may not have.
 	scopeUnknown bool
-	received     *apiserver.Object
+	// received is the request in the API server. Under client-side apply it is receivedWithoutNulls.
+	received, receivedWithoutNulls *apiserver.Object
+	// offspring is kept by the last-applied annotation, in which alone the methods differ.
+	offspring map[string][]apiserver.Child
 }
 
 // Prepare does the one-off work of the first NewWrite, which takes a tenth of
@@ -57,12 +64,13 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 	if err := utiljson.Unmarshal(object.JSON, &request.Object); err != nil {
 		return nil, err
 	}
-	write := &Write{Ref: object.Ref, deployer: deployer.Of(app), request: request}
+	write := &Write{Ref: object.Ref, cluster: app.Cluster, deployer: deployer.Of(app), request: request, offspring: map[string][]apiserver.Child{}}
 	if !write.deployer.Sends(request) {
 		return nil, nil
 	}
 	write.Method = write.deployer.Method(request)
 	write.Lasting = deployer.Lasting(request)
+	write.Transient = len(deployer.HookEvents(request)) > 0 || request.GetName() == ""
 
 	kind := catalog.kind(request.GroupVersionKind())
 	namespaced, known := kind.Namespaced()
@@ -84,7 +92,12 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 	if write.received, err = apiserver.Receive(kind, request.Object, write.body); err != nil {
 		return nil, err
 	}
-	return write, nil
+	write.receivedWithoutNulls = write.received
+	// In a built-in kind, a null and an absent field decode alike.
+	if _, isCustom := write.Decoded().(*unstructured.Unstructured); isCustom && bytes.Contains(write.body, []byte(":null")) {
+		write.receivedWithoutNulls, err = apiserver.Receive(kind, withoutNulls(request.Object), nil)
+	}
+	return write, err
 }
 
 // Decoded is the object with the API server's defaults: of its Go type in

@@ -38,17 +38,12 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 			gaps[clusterOf(&status.App)] = fmt.Sprintf("the app %s in the same cluster is unchecked", status.App.ID)
 			continue
 		}
-		var writes [][]measurement
-		for _, t := range tasks[i] {
-			writes = append(writes, t.measurements)
-			if t.subject != nil {
-				subjects = append(subjects, *t.subject)
-			}
-		}
+		writes, own := findingsOf(tasks[i])
 		j.judgeApp(writes)
+		subjects = append(subjects, own...)
 	}
 	for _, m := range measureClusters(subjects) {
-		if m.what != "" {
+		if !m.Violation {
 			m.Estimate = cmp.Or(gaps[clusterOf(m.app)], m.Estimate)
 		}
 		j.record(&m, j.verdict(&m, nil))
@@ -57,6 +52,22 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 	sortResults(j.results)
 	report.Results, report.Ignored = slices.Concat(j.results, j.unusedEntries(report.Apps)), j.ignored
 	return report
+}
+
+// findingsOf gathers an app's measurements, write by write, and its subjects.
+func findingsOf(tasks []*task) (writes [][]measurement, subjects []subject) {
+	for _, t := range tasks {
+		writes = append(writes, t.measurements)
+		if t.subject != nil {
+			subjects = append(subjects, *t.subject)
+		}
+	}
+	for _, rule := range Rules() {
+		if rule.ofApp != nil && len(subjects) > 0 && !subjects[0].neighbour {
+			writes = append(writes, signed(rule, rule.ofApp(subjects)))
+		}
+	}
+	return writes, subjects
 }
 
 func statusOf(rendered *manifest.Rendered, tasks []*task) manifest.AppStatus {

@@ -31,8 +31,18 @@ func (j *judge) judgeApp(writes [][]measurement) {
 			// One line of configuration should settle the whole app.
 			viable[i] = storesAll
 		}
-		for k := range measurements {
-			j.record(&measurements[k], j.verdict(&measurements[k], viable[i]))
+		j.judgeWrite(measurements, viable[i])
+	}
+}
+
+func (j *judge) judgeWrite(measurements []measurement, viable []manifest.Method) {
+	var previous manifest.Result
+	for i := range measurements {
+		result := j.verdict(&measurements[i], viable)
+		// A workload's child follows it, and is about as large. It is news only if its verdict is worse.
+		isEcho := result.Owner != nil && (result.Severity == previous.Severity || previous.Severity == manifest.Error)
+		if previous = result; !isEcho {
+			j.record(&measurements[i], result)
 		}
 	}
 }
@@ -51,7 +61,7 @@ func (j *judge) viableMethods(measurements []measurement) []manifest.Method {
 func (j *judge) ceiling(m *measurement) Budget {
 	lowest := Budget{Max: m.Limit}
 	for _, budget := range j.Budgets {
-		if m.what != "" && budget.matches(m) {
+		if !m.Violation && budget.matches(m) {
 			j.used[budget.Selector] = true
 			if budget.Max < lowest.Max {
 				lowest = budget
@@ -63,12 +73,12 @@ func (j *judge) ceiling(m *measurement) Budget {
 
 func (j *judge) verdict(m *measurement, viable []manifest.Method) manifest.Result {
 	result, ceiling := m.Result, j.ceiling(m)
-	if m.what == "" {
+	if m.Violation {
 		result.Severity = manifest.Error
 		return result
 	}
 	result.Limit, result.Budget = ceiling.Max, ceiling.Max < m.Limit
-	result.Severity = j.severity(result.Used, result.Limit)
+	result.Severity = j.severity(result)
 	result.Summary = summary(m.what, result, ceiling)
 
 	worst := result.Used
@@ -95,11 +105,14 @@ func (j *judge) verdict(m *measurement, viable []manifest.Method) manifest.Resul
 	return result
 }
 
-func (j *judge) severity(used, limit int64) manifest.Severity {
+func (j *judge) severity(result manifest.Result) manifest.Severity {
 	switch {
-	case used > limit:
+	case result.Used > result.Limit:
 		return manifest.Error
-	case float64(used)*100 >= float64(limit)*cmp.Or(j.WarnAt, DefaultWarnAt):
+	case result.Unit == manifest.Characters:
+		// Templates cut names to exactly their limit, and names do not grow.
+		return manifest.OK
+	case float64(result.Used)*100 >= float64(result.Limit)*cmp.Or(j.WarnAt, DefaultWarnAt):
 		return manifest.Warning
 	default:
 		return manifest.OK

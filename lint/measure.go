@@ -78,11 +78,14 @@ func (t *task) run() (err error) {
 	}
 
 	write, err := budgets.NewWrite(t.rendered.App, *t.object, t.catalog)
-	if write == nil {
+	if err != nil || write == nil {
 		return err
 	}
 	t.flaw = write.Flaw()
-	t.subject = &subject{app: &t.rendered.App, ref: write.Ref, location: t.object.Location, lasting: write.Lasting, neighbour: t.neighbour}
+	t.subject = &subject{
+		app: &t.rendered.App, ref: write.Ref, location: t.object.Location, json: t.object.JSON,
+		lasting: write.Lasting, transient: write.Transient, neighbour: t.neighbour,
+	}
 	if readAcrossObjects(write) {
 		t.subject.decoded = write.Decoded()
 	}

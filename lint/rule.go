@@ -19,9 +19,10 @@ type Rule struct {
 	// TakesBudget is set when the rule measures an amount, which a team can cap.
 	TakesBudget bool
 
-	// A rule has one of these, by what it needs to see.
+	// A rule has those of these that it needs, by what it must see at once.
 	ofObject  func(subject, *budgets.Write) ([]measurement, error)
 	ofRelease func(*manifest.Rendered) ([]measurement, error)
+	ofApp     func([]subject) []measurement
 	ofCluster func([]subject) []measurement
 }
 
@@ -30,7 +31,7 @@ func Rules() []Rule {
 	return []Rule{
 		helmRelease, annotationSize, etcdRequest, apiRequest, dataSize,
 		nodePortCapacity, nodePortRange, nodePortConflict,
-		execSize, execString, unusedConfig,
+		execSize, execString, nameLength, unusedConfig,
 	}
 }
 
@@ -41,7 +42,9 @@ type subject struct {
 	location manifest.Location
 	// decoded is kept only for the kinds that the rules across objects read.
 	decoded runtime.Object
-	lasting bool
+	json    []byte
+	// lasting and transient are as in budgets.Write.
+	lasting, transient bool
 	// neighbour is set when the app was not asked for, and gets no results.
 	neighbour bool
 }
@@ -51,7 +54,7 @@ type measurement struct {
 	manifest.Result
 	app *manifest.App
 	// what names the amount, as the start of a sentence: "The annotations".
-	// It is empty for a violation, which has its own Summary and is always an error.
+	// A violation has its own Summary instead.
 	what string
 	// quiet is set on a further figure about the same object, which is left out while it is fine.
 	quiet bool
@@ -64,6 +67,13 @@ func (s subject) measured(what string, count budgets.Count, limit int64) measure
 	return measurement{app: s.app, what: what, Result: manifest.Result{
 		Object: &s.ref, Location: s.location, Unit: manifest.Bytes, Used: count.Amount, Estimate: count.Estimate, Limit: limit,
 	}}
+}
+
+// violation starts an error about the subject that is no amount over a limit.
+func (s subject) violation(summary string, used, limit int64, unit manifest.Unit) measurement {
+	m := s.measured("", budgets.Count{Amount: used}, limit)
+	m.Violation, m.Summary, m.Unit = true, summary, unit
+	return m
 }
 
 // measuredByMethod starts a measurement of something that depends on how the object is written.

@@ -1,7 +1,9 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/figure"
@@ -30,8 +32,14 @@ The write method matters:
 - Server-side apply always stores managedFields.
 - A create that is too large is tried again without them. The figure is that of
   the attempt that fits, or of the last one. So Helm 3 can install an object
-  that Helm 4 cannot.
+  that Helm 4 cannot. A Job is the exception: its second attempt is always
+  refused, with "spec.template.metadata.labels[controller-uid]: Invalid value".
 - Client-side apply is a create with a copy of the object in an annotation.
+
+A workload's controller goes on to create a ReplicaSet, a ControllerRevision or a
+Job, and pods. A ControllerRevision holds the pod template as JSON, and can be the
+largest of them by far. The largest is reported, with the workload as its owner,
+if its verdict is worse than the workload's own.
 
 A custom resource whose CRD is not among the checked objects is an estimate.
 
@@ -44,16 +52,49 @@ func measureEtcdRequest(s subject, write *budgets.Write) ([]measurement, error) 
 	limits := s.limits()
 	var own budgets.Request
 	m, err := s.measuredByMethod("The request to etcd", write, limits.Etcd(), func(method manifest.Method) (budgets.Count, error) {
-		request, err := budgets.EtcdRequest(write, method, limits.Etcd())
+		request, err := budgets.EtcdRequest(write, method, limits)
 		if method == write.Method {
 			own = request
 		}
 		return request.Count, err
 	})
+	if err != nil {
+		return nil, err
+	}
 	m.Detail = etcdDetail(s.app.Deployer, m, own)
 	m.refusalOf = func(size int64) string { return etcdRefusal(size, limits) }
+	if write.Method != manifest.ServerSide && own.Bare == 0 {
+		m.refusalOf = refusalOfJob
+	}
 	m.Advice = "Split the object, or move its bulk to a ConfigMap or a volume."
-	return []measurement{m}, err
+	if template, path := budgets.PodTemplate(write.Decoded()); template == nil || path == "" {
+		return []measurement{m}, nil
+	}
+	child, err := measureLargestChild(s, write)
+	child.refusalOf, child.Advice = m.refusalOf, m.Advice
+	if child.Object.Kind == "Job" {
+		child.refusalOf = refusalOfJob
+	}
+	return []measurement{m, child}, err
+}
+
+// measureLargestChild measures what a workload's controller writes.
+func measureLargestChild(s subject, write *budgets.Write) (measurement, error) {
+	var own budgets.Child
+	m, err := s.measuredByMethod("The controller's request to etcd", write, s.limits().Etcd(), func(method manifest.Method) (budgets.Count, error) {
+		children, err := budgets.Offspring(write, method, s.limits())
+		if err != nil {
+			return budgets.Count{}, err
+		}
+		largest := slices.MaxFunc(children, func(a, b budgets.Child) int { return cmp.Compare(a.Request, b.Request) })
+		if method == write.Method {
+			own = largest
+		}
+		return budgets.Count{Amount: largest.Request, Estimate: "the controller adds a few hundred bytes that depend on the cluster"}, nil
+	})
+	m.Object, m.Owner, m.quiet = &own.Ref, &s.ref, true
+	m.Detail = fmt.Sprintf("The %s can be stored, but no pod runs unless its controller can store this %s.", s.ref.Kind, own.Kind)
+	return m, err
 }
 
 func etcdDetail(deployer manifest.Deployer, m measurement, own budgets.Request) string {
@@ -65,6 +106,8 @@ func etcdDetail(deployer manifest.Deployer, m measurement, own budgets.Request) 
 			detail += " A release that Helm 3 first installed keeps its old write method, and would fit."
 		}
 		return detail
+	case own.Bare == 0:
+		return "A Job that is too large for etcd is tried again under a new UID, and then refused for its labels."
 	case own.Amount > own.Bare:
 		return fmt.Sprintf("If it grows too large, the API server tries again without managedFields, which takes %s.", figure.Bytes(own.Bare))
 	case m.Method == manifest.ClientSide:
@@ -72,6 +115,10 @@ func etcdDetail(deployer manifest.Deployer, m measurement, own budgets.Request) 
 	default:
 		return "This is the size without managedFields, which the API server drops when a create is too large."
 	}
+}
+
+func refusalOfJob(int64) string {
+	return "spec.template.metadata.labels[controller-uid]: Invalid value"
 }
 
 func etcdRefusal(size int64, limits manifest.Limits) string {

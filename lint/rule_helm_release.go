@@ -45,14 +45,7 @@ func measureRelease(rendered *manifest.Rendered) ([]measurement, error) {
 	if app.Deployer == manifest.Flux {
 		count.Estimate = "Flux writes the manifest afresh and adds labels of its own"
 	}
-	secret := subject{
-		app:      app,
-		ref:      manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: app.Namespace, Name: "sh.helm.release.v1." + app.Helm.ReleaseName + ".v1"},
-		location: manifest.Location{File: app.Path},
-	}
-	if ext := path.Ext(app.Path); ext != ".tgz" && ext != ".gz" {
-		secret.location.File = path.Join(app.Path, "Chart.yaml")
-	}
+	secret := releaseSubject(app)
 	m := secret.measured("The release", count, secret.limits().Data)
 	m.Detail = programName(app.Deployer) + " stores the chart's files, the values and the rendered manifest in one Secret."
 	m.Refusal = fmt.Sprintf("Secret %q is invalid: %s", secret.ref.Name, tooLong("data", m.Limit))
@@ -61,4 +54,17 @@ func measureRelease(rendered *manifest.Rendered) ([]measurement, error) {
 		m.Advice += " If Argo CD deploys it, there is no release: put `deployer: argocd` in .kubeheft.yaml."
 	}
 	return []measurement{m}, nil
+}
+
+// releaseSubject is the Secret of a chart's first release.
+func releaseSubject(app *manifest.App) subject {
+	secret := subject{
+		app:      app,
+		ref:      manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: app.Namespace, Name: "sh.helm.release.v1." + app.Helm.ReleaseName + ".v1"},
+		location: manifest.Location{File: app.Path},
+	}
+	if ext := path.Ext(app.Path); ext != ".tgz" && ext != ".gz" && app.Helm.Remote == nil {
+		secret.location.File = path.Join(app.Path, "Chart.yaml")
+	}
+	return secret
 }

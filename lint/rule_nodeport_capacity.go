@@ -80,6 +80,9 @@ func measureNodePortCapacity(subjects []subject) []measurement {
 		m.Detail += fmt.Sprintf(" %s take them, and this one takes %s.", figure.Count(len(users), "Service"), figure.Exact(int64(len(largest.claims))))
 	}
 	m.Refusal = "Internal error occurred: failed to allocate a nodePort: range is full"
+	if last := largest.claims[len(largest.claims)-1]; last.IsHealthCheck() && needed == available.Size()+1 {
+		m.Refusal = "Internal error occurred: failed to allocate a HealthCheck NodePort"
+	}
 	m.Advice = "Expose fewer ports, or widen the API server's --service-node-port-range."
 	if service, ok := largest.decoded.(*corev1.Service); ok && service.Spec.Type == corev1.ServiceTypeLoadBalancer {
 		m.Advice = "Set allocateLoadBalancerNodePorts: false, if the load balancer does not target node ports."

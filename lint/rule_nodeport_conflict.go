@@ -34,11 +34,11 @@ func findNodePortConflicts(subjects []subject) []measurement {
 			if !taken || claim.Port == 0 || user.neighbour {
 				continue
 			}
-			m := user.badPort(claim, "provided port is already allocated")
-			m.Summary = fmt.Sprintf("The nodePort %d is already taken by %s (%s).", claim.Port, holder.ref, holder.location)
+			summary := fmt.Sprintf("The nodePort %d is already taken by %s (%s).", claim.Port, holder.ref, holder.location)
 			if holder.ref == user.ref {
-				m.Summary = fmt.Sprintf("The nodePort %d is used twice in this Service, for different ports.", claim.Port)
+				summary = fmt.Sprintf("The nodePort %d is used twice in this Service, for different ports.", claim.Port)
 			}
+			m := user.badPort(claim, summary, "provided port is already allocated")
 			m.Advice = "Give one of the two another port, or let the API server pick."
 			found = append(found, m)
 		}

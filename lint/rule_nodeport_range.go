@@ -33,8 +33,8 @@ func findNodePortsOutOfRange(subjects []subject) []measurement {
 			if user.neighbour || claim.Port == 0 || valid.Contains(claim.Port) {
 				continue
 			}
-			m := user.badPort(claim, "provided port is not in the valid range. The range of valid ports is "+valid.String())
-			m.Summary = fmt.Sprintf("The nodePort %d is outside the range %s.", claim.Port, valid)
+			m := user.badPort(claim, fmt.Sprintf("The nodePort %d is outside the range %s.", claim.Port, valid),
+				"provided port is not in the valid range. The range of valid ports is "+valid.String())
 			m.Advice = "Choose a port in the range, or state the cluster's own nodePortRange in .kubeheft.yaml."
 			found = append(found, m)
 		}
@@ -43,14 +43,13 @@ func findNodePortsOutOfRange(subjects []subject) []measurement {
 }
 
 // badPort starts a violation for a port that the API server refuses with the given words.
-func (u nodePortUser) badPort(claim budgets.NodePortClaim, problem string) measurement {
+func (u nodePortUser) badPort(claim budgets.NodePortClaim, summary, problem string) measurement {
 	valid := u.limits().NodePortRange
 	nearerEnd := valid.Last
 	if claim.Port < valid.First {
 		nearerEnd = valid.First
 	}
-	m := u.measured("", budgets.Count{Amount: int64(claim.Port)}, int64(nearerEnd))
-	m.Unit = manifest.Port
+	m := u.violation(summary, int64(claim.Port), int64(nearerEnd), manifest.Port)
 	m.Refusal = fmt.Sprintf("%s: Invalid value: %d: %s", claim.Field, claim.Port, problem)
 	if claim.IsHealthCheck() {
 		m.Refusal = fmt.Sprintf("failed to allocate requested HealthCheck NodePort %d: %s", claim.Port, problem)

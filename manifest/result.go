@@ -19,7 +19,8 @@ const (
 	// Ports is a number of ports.
 	Ports Unit = "ports"
 	// Port is one port's number, which is a position and no amount.
-	Port Unit = "port"
+	Port       Unit = "port"
+	Characters Unit = "characters"
 )
 
 // Result is what one rule found about one subject.
@@ -38,6 +39,8 @@ type Result struct {
 	Unit  Unit
 	Used  int64
 	Limit int64
+	// Violation is set when the result is an error in itself, and not an amount over Limit.
+	Violation bool
 	// Budget is set when Limit is a team's own ceiling.
 	Budget bool
 	// Estimate says why Used is not exact. It is empty when it is.

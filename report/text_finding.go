@@ -49,7 +49,7 @@ func (p *page) finding(group []manifest.Result, nameApp bool) {
 	}
 	p.line(0, tinted(r.Severity, string(r.Severity)), bold(r.Rule), plain("%s", subjectOf(r)), faint(placeOf(r.Location)), faint(app))
 
-	if r.Unit == "" || r.Unit == manifest.Port {
+	if r.Unit == "" || r.Violation {
 		p.paragraph(r.Summary)
 	} else {
 		p.line(1, tinted(r.Severity, gauge(r.Used, r.Limit)), plain("%s, %s", share(r.Used, r), margin(r)))

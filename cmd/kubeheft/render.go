@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubeheft/kubeheft/internal/printable"
+	"github.com/kubeheft/kubeheft/internal/toyaml"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -46,7 +46,7 @@ func printObjects(command *cobra.Command, apps []manifest.Rendered) error {
 			status = exitIncomplete
 		}
 		for _, object := range rendered.Objects {
-			document, err := yaml.JSONToYAML(object.JSON)
+			document, err := toyaml.FromJSON(object.JSON)
 			if err != nil {
 				return fmt.Errorf("%s: %w", object.Location, err)
 			}

@@ -108,13 +108,14 @@ func (g *glob) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// ReleaseName is a name that Helm takes, or empty.
+// ReleaseName has the form of a Helm release's name, or is empty.
 type ReleaseName string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (n *ReleaseName) UnmarshalText(text []byte) error {
-	if chartutil.ValidateReleaseName(string(text)) != nil {
-		return errors.New("a release's name is up to 53 lower-case letters, digits, dashes and dots")
+	// One that is merely too long is for the name-length rule to report.
+	if len(validation.IsDNS1123Subdomain(string(text))) > 0 {
+		return errors.New("a release's name is lower-case letters, digits, dashes and dots")
 	}
 	*n = ReleaseName(text)
 	return nil

@@ -22,9 +22,13 @@ func receiveBuiltin(kind Kind, content map[string]any, body []byte) (*Object, er
 	if status := reflect.ValueOf(decoded).Elem().FieldByName("Status"); status.IsValid() {
 		status.SetZero()
 	}
+	stored, err := asStored(decoded)
+	if err != nil {
+		return nil, err
+	}
 	setDefaults(decoded)
 
-	object := &Object{kind: kind, Decoded: decoded, IllTyped: request.illTyped}
+	object := &Object{kind: kind, Decoded: decoded, IllTyped: request.illTyped, stored: stored}
 	if err := object.findOwnedFields(typesOf(kind.gvk), request); err != nil {
 		// A list entry without its key, say. The server refuses it, for a reason other than size.
 		object.Unknown = "the object does not fit its kind's schema, so its managedFields are approximate"
@@ -32,8 +36,7 @@ func receiveBuiltin(kind Kind, content map[string]any, body []byte) (*Object, er
 			return nil, err
 		}
 	}
-	object.stored, err = asStored(decoded)
-	return object, err
+	return object, nil
 }
 
 func (o *Object) findOwnedFields(types managedfields.TypeConverter, request decoded) error {
@@ -67,6 +70,8 @@ func withoutSchemas(object runtime.Object) runtime.Object {
 // asStored returns a copy of a decoded object as it goes to etcd.
 func asStored(decoded resource) (resource, error) {
 	stored, _ := decoded.DeepCopyObject().(resource)
+	// Defaults come after the copy, which would part the maps that they share.
+	setDefaults(stored)
 	prepareForCreate(stored)
 	if crd, isCRD := stored.(*apiextensionsv1.CustomResourceDefinition); isCRD {
 		return storedDefinition(crd)

@@ -47,8 +47,10 @@ func prepareForCreate(object metav1.Object) {
 		object.Status.Phase = corev1.NamespaceActive
 	case *corev1.PersistentVolumeClaim:
 		object.Finalizers = append(object.Finalizers, "kubernetes.io/pvc-protection")
+		object.Status.Phase = ""
 	case *corev1.PersistentVolume:
 		object.Finalizers = append(object.Finalizers, "kubernetes.io/pv-protection")
+		object.Status = corev1.PersistentVolumeStatus{Phase: corev1.VolumePending, LastPhaseTransitionTime: &someTime}
 	case *apiextensionsv1.CustomResourceDefinition:
 		for _, version := range object.Spec.Versions {
 			if version.Storage {
@@ -72,12 +74,8 @@ func allocate(spec *corev1.ServiceSpec) {
 	}
 	orValue(&spec.ClusterIP, SomeClusterIP)
 	orPointer(&spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
-	if len(spec.ClusterIPs) == 0 {
-		spec.ClusterIPs = []string{spec.ClusterIP}
-	}
-	if len(spec.IPFamilies) == 0 {
-		spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
-	}
+	orItems(&spec.ClusterIPs, spec.ClusterIP)
+	orItems(&spec.IPFamilies, corev1.IPv4Protocol)
 	if AllocatesNodePorts(spec) {
 		for i := range spec.Ports {
 			orValue(&spec.Ports[i].NodePort, someNodePort)
@@ -95,7 +93,6 @@ func generateSelector(job *batchv1.Job) {
 		batchv1.JobNameLabel:       job.Name,
 		batchv1.ControllerUidLabel: string(someUID),
 	})
-	orEntries(&job.Labels, job.Spec.Template.Labels)
 	orPointer(&job.Spec.Selector, metav1.LabelSelector{})
 	setEntry(&job.Spec.Selector.MatchLabels, batchv1.ControllerUidLabel, string(someUID))
 }

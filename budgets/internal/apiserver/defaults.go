@@ -55,6 +55,13 @@ func orPointer[T any](field **T, value T) {
 	}
 }
 
+// orItems fills a list that is empty.
+func orItems[T any](field *[]T, items ...T) {
+	if len(*field) == 0 {
+		*field = items
+	}
+}
+
 func defaultNetwork(part any) {
 	switch part := part.(type) {
 	case *corev1.ServiceSpec:
@@ -163,13 +170,44 @@ func defaultResource(part any) {
 	case *storagev1.StorageClass:
 		orPointer(&part.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 		orPointer(&part.VolumeBindingMode, storagev1.VolumeBindingImmediate)
+	case *storagev1.CSIDriverSpec:
+		defaultCSIDriver(part)
 	case *schedulingv1.PriorityClass:
 		orPointer(&part.PreemptionPolicy, corev1.PreemptLowerPriority)
 	case *autoscalingv1.HorizontalPodAutoscalerSpec:
 		orPointer(&part.MinReplicas, 1)
 	case *autoscalingv2.HorizontalPodAutoscalerSpec:
-		orPointer(&part.MinReplicas, 1)
+		defaultAutoscaler(part)
 	}
+}
+
+func defaultCSIDriver(spec *storagev1.CSIDriverSpec) {
+	orPointer(&spec.AttachRequired, true)
+	orPointer(&spec.FSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
+	for _, off := range []**bool{&spec.PodInfoOnMount, &spec.StorageCapacity, &spec.RequiresRepublish, &spec.SELinuxMount} {
+		orPointer(off, false)
+	}
+	orItems(&spec.VolumeLifecycleModes, storagev1.VolumeLifecyclePersistent)
+}
+
+func defaultAutoscaler(spec *autoscalingv2.HorizontalPodAutoscalerSpec) {
+	orPointer(&spec.MinReplicas, 1)
+	orItems(&spec.Metrics, autoscalingv2.MetricSpec{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
+		Name:   corev1.ResourceCPU,
+		Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(80))},
+	}})
+	behavior := spec.Behavior
+	if behavior == nil {
+		return
+	}
+	double := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: 15}
+	orPointer(&behavior.ScaleUp, autoscalingv2.HPAScalingRules{})
+	orPointer(&behavior.ScaleUp.StabilizationWindowSeconds, 0)
+	orPointer(&behavior.ScaleUp.SelectPolicy, autoscalingv2.MaxChangePolicySelect)
+	orItems(&behavior.ScaleUp.Policies, autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}, double)
+	orPointer(&behavior.ScaleDown, autoscalingv2.HPAScalingRules{})
+	orPointer(&behavior.ScaleDown.SelectPolicy, autoscalingv2.MaxChangePolicySelect)
+	orItems(&behavior.ScaleDown.Policies, double)
 }
 
 // setEntry sets a key in a map that may not exist yet.

@@ -181,5 +181,16 @@ func defaultVolume(part any) {
 		orPointer(&part.Type, corev1.HostPathUnset)
 	case *corev1.ImageVolumeSource:
 		orValue(&part.PullPolicy, pullPolicy(part.Reference))
+	case *corev1.ISCSIVolumeSource:
+		orValue(&part.ISCSIInterface, "default")
+	case *corev1.RBDVolumeSource:
+		orValue(&part.RBDPool, "rbd")
+		orValue(&part.RadosUser, "admin")
+		orValue(&part.Keyring, "/etc/ceph/keyring")
+	case *corev1.AzureDiskVolumeSource:
+		orPointer(&part.CachingMode, corev1.AzureDataDiskCachingReadWrite)
+		orPointer(&part.Kind, corev1.AzureSharedBlobDisk)
+		orPointer(&part.FSType, "ext4")
+		orPointer(&part.ReadOnly, false)
 	}
 }

@@ -51,7 +51,8 @@ type Write struct {
 type Stored struct {
 	Key   int64
 	Value int64
-	// Bare is Value without managedFields.
+	// Bare is Value without managedFields, with which a create that is too large
+	// is tried again. It is 0 if that cannot succeed.
 	Bare int64
 }
 
@@ -66,7 +67,9 @@ func (o *Object) Store(write Write) (Stored, error) {
 		defer o.stored.SetAnnotations(maps.Clone(annotations))
 		setEntry(&annotations, corev1.LastAppliedConfigAnnotation, write.LastApplied)
 		o.stored.SetAnnotations(annotations)
-		fields = withAnnotation(fields, corev1.LastAppliedConfigAnnotation)
+		if !write.Apply {
+			fields = withAnnotation(fields, corev1.LastAppliedConfigAnnotation)
+		}
 	}
 	managed, err := managedFieldsOf(fields, o.kind.gvk.GroupVersion().String(), write)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/bits"
 
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
@@ -20,6 +21,10 @@ func store(kind Kind, object resource, managed []metav1.ManagedFieldsEntry) (Sto
 		object.SetManagedFields(managed)
 		stored.Value = protobufEnvelope(kind, message.Size())
 		object.SetManagedFields(nil)
+		if job, isJob := object.(*batchv1.Job); isJob && !*job.Spec.ManualSelector {
+			// The retry gets a new UID, and is refused for the labels that were made from the first.
+			stored.Bare = 0
+		}
 		return stored, nil
 	}
 

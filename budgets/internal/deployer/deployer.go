@@ -84,10 +84,15 @@ func (d Deployer) Prepare(object *unstructured.Unstructured, role manifest.Role,
 	}
 }
 
+// HookEvents lists when Argo CD or Helm runs the object. It is empty if that is no hook.
+func HookEvents(object *unstructured.Unstructured) []string {
+	return append(resource.GetAnnotationCSVs(object, argoCDHook), resource.GetAnnotationCSVs(object, helmHook)...)
+}
+
 // Lasting reports whether an object stays in the cluster beside the app's
 // others, as opposed to a hook that runs for a test, a rollback or a deletion.
 func Lasting(object *unstructured.Unstructured) bool {
-	events := append(resource.GetAnnotationCSVs(object, argoCDHook), resource.GetAnnotationCSVs(object, helmHook)...)
+	events := HookEvents(object)
 	return len(events) == 0 || !onlyAmong(events,
 		"test", "test-success", "test-failure", "pre-rollback", "post-rollback", "pre-delete", "post-delete",
 		"PreDelete", "PostDelete", "SyncFail")

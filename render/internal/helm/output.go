@@ -3,7 +3,9 @@ package helm
 import (
 	"errors"
 	"path/filepath"
+	"strings"
 	"sync"
+	"unicode"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
@@ -20,11 +22,11 @@ type output struct {
 	hooks     []*release.Hook
 }
 
-func sortOutput(root *chart.Chart, texts map[string]string, names templates) (output, error) {
-	parse := parseAhead(texts)
+func sortOutput(root *chart.Chart, rendered rendering, names templates) (output, error) {
+	parse := rendered.parseAhead()
 	var out output
 	var err error
-	if out.hooks, out.manifests, err = releaseutil.SortManifests(texts, nil, releaseutil.InstallOrder); err != nil {
+	if out.hooks, out.manifests, err = releaseutil.SortManifests(rendered.texts, nil, releaseutil.InstallOrder); err != nil {
 		return output{}, names.outputError(err)
 	}
 
@@ -44,8 +46,10 @@ func sortOutput(root *chart.Chart, texts map[string]string, names templates) (ou
 		}
 	}
 
-	add := func(name, content string, role manifest.Role) error {
-		objects, err := parse(content)
+	add := func(name string, content *string, role manifest.Role) error {
+		document := renderedDocument{name, *content}
+		*content = rendered.cut(document)
+		objects, err := parse(document)
 		if unchecked, ok := errors.AsType[*manifest.Unchecked](err); ok {
 			return names.badOutput(name, "in what it renders, "+unchecked.Reason)
 		}
@@ -55,31 +59,54 @@ func sortOutput(root *chart.Chart, texts map[string]string, names templates) (ou
 		}
 		return err
 	}
-	for _, document := range out.manifests {
-		if err := add(document.Name, document.Content, manifest.Regular); err != nil {
+	for i, document := range out.manifests {
+		if err := add(document.Name, &out.manifests[i].Content, manifest.Regular); err != nil {
 			return output{}, err
 		}
 	}
 	for _, hook := range out.hooks {
-		if err := add(hook.Path, hook.Manifest, manifest.Hook); err != nil {
+		if err := add(hook.Path, &hook.Manifest, manifest.Hook); err != nil {
 			return output{}, err
 		}
 	}
 	return out, nil
 }
 
+// renderedDocument is one document of what a template rendered, as Helm 3 cuts it out.
+type renderedDocument struct {
+	template, content string
+}
+
+// rendering is the text of each template, with the Helm that cuts it into documents.
+type rendering struct {
+	texts map[string]string
+	helm4 bool
+}
+
+// cut is the document as the deployer's Helm has it. Helm 4 leaves the white space at a file's end.
+func (r rendering) cut(document renderedDocument) string {
+	text := r.texts[document.template]
+	if trimmed := strings.TrimRightFunc(text, unicode.IsSpace); r.helm4 && strings.HasSuffix(trimmed, document.content) {
+		return document.content + text[len(trimmed):]
+	}
+	return document.content
+}
+
 // parseAhead returns a parser for rendered documents. It starts on the large
 // ones at once, so that this runs beside Helm's own parsing of them.
-func parseAhead(texts map[string]string) func(string) ([]manifest.Object, error) {
+func (r rendering) parseAhead() func(renderedDocument) ([]manifest.Object, error) {
 	const large = 100_000
-	parse := func(content string) ([]manifest.Object, error) { return documents.Objects("", []byte(content)) }
-	started := map[string]func() ([]manifest.Object, error){}
-	for _, text := range texts {
+	parse := func(document renderedDocument) ([]manifest.Object, error) {
+		return documents.Objects("", []byte(r.cut(document)+"\n"))
+	}
+	started := map[renderedDocument]func() ([]manifest.Object, error){}
+	for name, text := range r.texts {
 		if len(text) < large {
 			continue
 		}
 		for _, content := range releaseutil.SplitManifests(text) {
-			started[content] = sync.OnceValues(func() ([]manifest.Object, error) { return parse(content) })
+			document := renderedDocument{name, content}
+			started[document] = sync.OnceValues(func() ([]manifest.Object, error) { return parse(document) })
 		}
 	}
 	go func() {
@@ -87,10 +114,10 @@ func parseAhead(texts map[string]string) func(string) ([]manifest.Object, error)
 			_, _ = result()
 		}
 	}()
-	return func(content string) ([]manifest.Object, error) {
-		if result, ok := started[content]; ok {
+	return func(document renderedDocument) ([]manifest.Object, error) {
+		if result, ok := started[document]; ok {
 			return result()
 		}
-		return parse(content)
+		return parse(document)
 	}
 }

@@ -4,15 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v2"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -21,7 +22,7 @@ import (
 var installTime = time.Date(2026, time.March, 14, 15, 9, 26, 535897932, time.UTC)
 
 // encodeRelease returns the JSON that the deployer stores once the install has succeeded.
-func encodeRelease(app manifest.App, root *chart.Chart, given map[string]any, out output, notes string) ([]byte, error) {
+func encodeRelease(app manifest.App, root *chart.Chart, from origin, given map[string]any, out output, notes string) ([]byte, error) {
 	now := helmtime.Time{Time: installTime}
 	record := &release.Release{
 		Name:      app.Helm.ReleaseName,
@@ -55,7 +56,7 @@ func encodeRelease(app manifest.App, root *chart.Chart, given map[string]any, ou
 	if app.Deployer == manifest.Helm3 {
 		return json.Marshal(record)
 	}
-	return json.Marshal(asHelm4(record))
+	return json.Marshal(asHelm4(record, fileTimes(from)))
 }
 
 // writeAsFlux stands for helm-controller's post-renderer, which labels each object and writes it afresh.
@@ -85,7 +86,7 @@ func writeAsFlux(text *strings.Builder, app manifest.App, objects []manifest.Obj
 
 type release4 struct {
 	Name        string          `json:"name"`
-	Info        *release.Info   `json:"info"`
+	Info        info4           `json:"info"`
 	Chart       chart4          `json:"chart"`
 	Config      map[string]any  `json:"config,omitempty"`
 	Manifest    string          `json:"manifest,omitempty"`
@@ -93,6 +94,14 @@ type release4 struct {
 	Version     int             `json:"version"`
 	Namespace   string          `json:"namespace"`
 	ApplyMethod string          `json:"apply_method"`
+}
+
+type info4 struct {
+	FirstDeployed time.Time      `json:"first_deployed"`
+	LastDeployed  time.Time      `json:"last_deployed"`
+	Description   string         `json:"description"`
+	Status        release.Status `json:"status"`
+	Notes         string         `json:"notes,omitempty"`
 }
 
 type chart4 struct {
@@ -111,21 +120,38 @@ type file4 struct {
 	ModTime time.Time `json:"modtime"`
 }
 
-func asHelm4(record *release.Release) release4 {
+// fileTimes gives stand-ins for the times at which a chart's files were changed, since
+// the real ones differ from clone to clone. An archive's are whole seconds. A checkout's
+// are all alike or all different, by its file system, so every other one here is new.
+func fileTimes(from origin) func() time.Time {
+	if from.packed {
+		return func() time.Time { return installTime.Truncate(time.Second) }
+	}
+	random, changed, files := rand.New(rand.NewPCG(0, 0)), installTime.Add(-time.Hour), 0
+	return func() time.Time {
+		if files++; files%2 == 0 {
+			changed = changed.Add(time.Duration(random.Int64N(int64(time.Millisecond))))
+		}
+		return changed
+	}
+}
+
+func asHelm4(record *release.Release, changed func() time.Time) release4 {
 	dated := func(files []*chart.File) []file4 {
 		var all []file4
 		for _, file := range files {
-			all = append(all, file4{File: file, ModTime: installTime})
+			all = append(all, file4{File: file, ModTime: changed()})
 		}
 		return all
 	}
 	c := record.Chart
 	return release4{
-		Name: record.Name, Info: record.Info, Config: record.Config, Manifest: record.Manifest, Hooks: record.Hooks,
+		Name: record.Name, Config: record.Config, Manifest: record.Manifest, Hooks: record.Hooks,
 		Version: record.Version, Namespace: record.Namespace, ApplyMethod: "ssa",
+		Info: info4{installTime, installTime, record.Info.Description, record.Info.Status, record.Info.Notes},
 		Chart: chart4{
 			Metadata: c.Metadata, Lock: c.Lock, Values: c.Values, Schema: c.Schema,
-			Templates: dated(c.Templates), Files: dated(c.Files), SchemaModTime: installTime, ModTime: installTime,
+			Templates: dated(c.Templates), Files: dated(c.Files), SchemaModTime: changed(), ModTime: changed(),
 		},
 	}
 }

@@ -83,14 +83,14 @@ func install(tree *files.Tree, app manifest.App) (manifest.Rendered, error) {
 	}
 	notes := texts[path.Join(root.Name(), "templates", "NOTES.txt")]
 	maps.DeleteFunc(texts, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	output, err := sortOutput(root, texts, names)
+	output, err := sortOutput(root, rendering{texts: texts, helm4: helm4}, names)
 	if err != nil {
 		return manifest.Rendered{}, err
 	}
 
 	rendered := manifest.Rendered{App: app, Objects: output.objects}
 	if app.Deployer.StoresRelease() {
-		rendered.Release, err = encodeRelease(app, root, given, output, notes)
+		rendered.Release, err = encodeRelease(app, root, charts.originOf(root), given, output, notes)
 	}
 	return rendered, err
 }
@@ -119,7 +119,7 @@ func (l *library) prepare(root *chart.Chart, given map[string]any, app manifest.
 
 	defaults := root
 	if l.helm4 {
-		defaults = withoutNullDefaults(root)
+		defaults = withoutNullDefaults(root, given)
 	}
 	release := chartutil.ReleaseOptions{Name: app.Helm.ReleaseName, Namespace: app.Namespace, Revision: 1, IsInstall: true}
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(defaults, given, release, capabilities, true)

@@ -3,6 +3,7 @@ package helm
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -116,34 +117,31 @@ func overlay(values, layer map[string]any) {
 }
 
 // withoutNullDefaults copies a chart and its subcharts without the nulls in
-// their default values, which Helm 4 drops before templates see them. A null
-// that is passed down to a subchart stays, since it deletes that one's default.
-func withoutNullDefaults(original *chart.Chart) *chart.Chart {
+// their default values, which Helm 4 drops before templates see them. It spares
+// those passed down to a subchart, but only if given has values for that one too.
+func withoutNullDefaults(original *chart.Chart, given map[string]any) *chart.Chart {
 	copied := *original
 	copied.Values = withoutNulls(original.Values)
 	var subcharts []*chart.Chart
 	for _, subchart := range original.Dependencies() {
-		if passed, ok := original.Values[subchart.Name()].(map[string]any); ok {
-			copied.Values[subchart.Name()] = withDeletions(passed, subchart.Values)
+		givenBelow, isGiven := given[subchart.Name()].(map[string]any)
+		if passed, ok := original.Values[subchart.Name()].(map[string]any); ok && isGiven {
+			passed = maps.Clone(passed)
+			maps.DeleteFunc(passed, func(key string, value any) bool { return value == nil && subchart.Values[key] == nil })
+			copied.Values[subchart.Name()] = passed
 		}
-		subcharts = append(subcharts, withoutNullDefaults(subchart))
+		subcharts = append(subcharts, withoutNullDefaults(subchart, givenBelow))
 	}
 	copied.SetDependencies(subcharts...)
 	return &copied
 }
 
 func withoutNulls(values map[string]any) map[string]any {
-	return withDeletions(values, nil)
-}
-
-// withDeletions copies values, keeping only those nulls that delete one of the defaults.
-func withDeletions(values, defaults map[string]any) map[string]any {
 	kept := make(map[string]any, len(values))
 	for key, value := range values {
 		if table, isTable := value.(map[string]any); isTable {
-			below, _ := defaults[key].(map[string]any)
-			kept[key] = withDeletions(table, below)
-		} else if value != nil || defaults[key] != nil {
+			kept[key] = withoutNulls(table)
+		} else if value != nil {
 			kept[key] = value
 		}
 	}

@@ -1,0 +1,28 @@
+package budgets
+
+// withoutNulls copies content without its null fields, as kubectl does to an
+// object that a client-side apply creates. The last-applied copy keeps them.
+func withoutNulls(content map[string]any) map[string]any {
+	kept := make(map[string]any, len(content))
+	for key, value := range content {
+		if value != nil {
+			kept[key] = valueWithoutNulls(value)
+		}
+	}
+	return kept
+}
+
+func valueWithoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return withoutNulls(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = valueWithoutNulls(item)
+		}
+		return items
+	default:
+		return value
+	}
+}

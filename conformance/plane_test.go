@@ -1,0 +1,208 @@
+//go:build conformance && linux
+
+package conformance
+
+import (
+	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// patience is how long a server or a controller may take on a busy machine.
+const patience = 2 * time.Minute
+
+// planeOptions are where a control plane departs from upstream's defaults.
+type planeOptions struct {
+	maxRequestBytes int
+	nodePortRange   string
+	controllers     bool
+}
+
+// limitFlags tell kubeheft the same.
+func (o planeOptions) limitFlags() []string {
+	var flags []string
+	if o.maxRequestBytes != 0 {
+		flags = append(flags, "--limit", "etcdRequest="+strconv.Itoa(o.maxRequestBytes))
+	}
+	if o.nodePortRange != "" {
+		flags = append(flags, "--limit", "nodePortRange="+o.nodePortRange)
+	}
+	return flags
+}
+
+// plane is a real etcd and API server on loopback.
+type plane struct {
+	planeOptions
+	minor      string
+	dir        string
+	kubeconfig string
+	client     *kubernetes.Clientset
+	dynamic    dynamic.Interface
+	log        *raftLog
+	namespaces int
+}
+
+func startPlane(t *testing.T, minor string, options planeOptions) *plane {
+	t.Helper()
+	p := &plane{planeOptions: options, minor: minor, dir: t.TempDir()}
+	p.log = &raftLog{dir: filepath.Join(p.dir, "etcd/member/wal")}
+	// Each plane has a loopback address of its own, so a port that was free stays so.
+	host := fmt.Sprintf("127.66.%d.%d", os.Getpid()%256, 1+planesStarted.Add(1))
+	p.startAPIServer(t, host, p.startEtcd(t, host))
+	if options.controllers {
+		p.serve(t, tool("kubernetes-"+minor, "kube-controller-manager"), "--kubeconfig", p.kubeconfig, "--secure-port=0", "--leader-elect=false", "-v=2",
+			"--controllers=deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob")
+	}
+	return p
+}
+
+var planesStarted atomic.Int32
+
+func (p *plane) startEtcd(t *testing.T, host string) string {
+	t.Helper()
+	// A lone member never dials the peer that it advertises. Its id, which is part
+	// of every request, comes from that URL: this one gives an id of full length.
+	const advertised = "http://127.0.0.1:2381"
+	client := "http://" + freeAddress(t, host)
+	args := []string{
+		"--data-dir", filepath.Join(p.dir, "etcd"), "--listen-client-urls", client, "--advertise-client-urls", client,
+		"--listen-peer-urls", "http://" + freeAddress(t, host), "--initial-advertise-peer-urls", advertised, "--initial-cluster", "default=" + advertised,
+	}
+	if p.maxRequestBytes != 0 {
+		args = append(args, "--max-request-bytes", strconv.Itoa(p.maxRequestBytes))
+	}
+	p.serve(t, tool("etcd", "etcd"), args...)
+	return client
+}
+
+func (p *plane) startAPIServer(t *testing.T, host, etcd string) {
+	t.Helper()
+	address, token := freeAddress(t, host), rand.Text()
+	_, port, _ := net.SplitHostPort(address)
+	key := must(x509.MarshalECPrivateKey(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)))(t)
+	keyFile := writeFile(t, p.dir, "sa.key", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: key})))
+	args := []string{
+		"--etcd-servers", etcd, "--bind-address", host, "--secure-port", port, "--advertise-address", host,
+		"--cert-dir", p.dir, "--token-auth-file", writeFile(t, p.dir, "tokens.csv", token+",admin,admin,system:masters\n"),
+		"--service-account-issuer", "https://" + host, "--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile,
+		"--allow-privileged", "--endpoint-reconciler-type", "none",
+		// With webhooks off and Services on loopback, no chart makes the server call another host.
+		"--service-cluster-ip-range", "127.77.0.0/16", "--disable-admission-plugins", "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+	}
+	if p.nodePortRange != "" {
+		args = append(args, "--service-node-port-range", p.nodePortRange)
+	}
+	logFile := p.serve(t, tool("kubernetes-"+p.minor, "kube-apiserver"), args...)
+
+	p.kubeconfig = writeFile(t, p.dir, "kubeconfig", fmt.Sprintf(`
+{apiVersion: v1, kind: Config, current-context: local, contexts: [{name: local, context: {cluster: local, user: admin}}],
+ clusters: [{name: local, cluster: {server: "https://%s", certificate-authority: %q}}], users: [{name: admin, user: {token: %q}}]}
+`, address, filepath.Join(p.dir, "apiserver.crt"), token))
+	ready := eventually(patience, func() bool {
+		config, err := clientcmd.BuildConfigFromFlags("", p.kubeconfig)
+		if err != nil {
+			return false
+		}
+		config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+		if p.client, err = kubernetes.NewForConfig(config); err != nil {
+			return false
+		}
+		p.dynamic = dynamic.NewForConfigOrDie(config)
+		return p.client.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() == nil
+	})
+	if !ready {
+		t.Fatalf("the API server did not start:\n%s", must(os.ReadFile(logFile))(t))
+	}
+}
+
+func freeAddress(t *testing.T, host string) string {
+	t.Helper()
+	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", host+":0"))(t)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// serve runs a server until the test ends, and returns its log's path.
+func (p *plane) serve(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	log := must(os.Create(filepath.Join(p.dir, filepath.Base(program)+".log")))(t)
+	defer log.Close()
+	server := command(t.Context(), program, args...)
+	server.Env, server.Stdout, server.Stderr = []string{"HOME=" + p.dir, "TMPDIR=" + p.dir}, log, log
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+	return log.Name()
+}
+
+// run runs a client against the plane. Its error holds what the client said.
+func (p *plane) run(t *testing.T, program string, args ...string) ([]byte, error) {
+	t.Helper()
+	return runIsolated(t, []string{"HOME=" + p.dir, "KUBECONFIG=" + p.kubeconfig}, program, args...)
+}
+
+func (p *plane) kubectl(t *testing.T, args ...string) ([]byte, error) {
+	t.Helper()
+	return p.run(t, tool("kubernetes-"+p.minor, "kubectl"), args...)
+}
+
+// kubectlIn makes namespace the default. With -n, kubectl would refuse objects that name another.
+func (p *plane) kubectlIn(t *testing.T, namespace string, args ...string) ([]byte, error) {
+	t.Helper()
+	config := strings.Replace(string(must(os.ReadFile(p.kubeconfig))(t)), "user: admin", "user: admin, namespace: "+namespace, 1)
+	return p.kubectl(t, append(args, "--kubeconfig", writeFile(t, p.dir, "kubeconfig-in-namespace", config))...)
+}
+
+// runIsolated runs a program with none of the user's settings, and no PATH.
+func runIsolated(t *testing.T, env []string, program string, args ...string) ([]byte, error) {
+	t.Helper()
+	cmd := command(t.Context(), program, args...)
+	cmd.Env = append([]string{"TMPDIR=" + os.TempDir(), "HOME=" + os.TempDir()}, env...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		// An error about an object may quote all of it.
+		const shown = 1500
+		said := strings.TrimSpace(stderr.String())
+		if len(said) > 2*shown {
+			said = said[:shown] + " … " + said[len(said)-shown:]
+		}
+		err = fmt.Errorf("%s: %w: %s", filepath.Base(program), err, said)
+	}
+	return output, err
+}
+
+// newNamespace creates a namespace that can hold pods. All have names of the same length.
+func (p *plane) newNamespace(t *testing.T) string {
+	t.Helper()
+	p.namespaces++
+	name := fmt.Sprintf("n%04d", p.namespaces)
+	core, create := p.client.CoreV1(), metav1.CreateOptions{}
+	must(core.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, create))(t)
+	must(core.ServiceAccounts(name).Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, create))(t)
+	return name
+}
+
+// someNamespace stands for any that newNamespace gives.
+const someNamespace = "n0000"

@@ -1,0 +1,7 @@
+global:
+  domain: shop.example
+settings:
+  color: "<grün> & blue"
+  big: 12345678901
+primary:
+  size: 3

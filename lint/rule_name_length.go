@@ -1,0 +1,121 @@
+package lint
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+var nameLength = Rule{
+	ID:       "name-length",
+	Title:    "Names and label values, and names made from them, must be short enough",
+	ofObject: measureNames,
+	ofApp:    measureAppNames,
+	Manual: `The API server refuses a name or a label that is too long:
+
+    must be no more than 63 characters
+
+| Characters | What |
+|---|---|
+| 15 | a container port's name, and a port named in a targetPort, probe, Ingress or NetworkPolicy |
+| 52 | the name of a CronJob or a StatefulSet |
+| 53 | the name of a Helm release |
+| 63 | a label's value; a label's or annotation's key, after its prefix; the name of a Service, namespace, Job, container, volume or Service port; a pod's hostname and subdomain |
+| 242 | the name of a DaemonSet, and of a Deployment before Kubernetes 1.34 |
+| 253 | most other names; a key's prefix; a key of a ConfigMap or Secret |
+
+The limits of 52 for a StatefulSet and of 242 are not the server's. It
+accepts a longer name, and the controller, which appends a dash and a hash of up
+to ten characters, then never creates a pod. Now and then a hash is shorter, so
+such a name may work until the template next changes.
+
+The rule also finds two different objects of one chart or file that have the same
+kind and the same name of 50 characters or more. That comes of a template's
+trunc cutting off the part that told them apart, and one overwrites the other.
+
+A name with a ${VARIABLE} in it is left alone. There is no warning band.
+
+In a chart, the usual cause is a long release name: shorten it, or set
+fullnameOverride.
+`,
+}
+
+func measureNames(s subject, write *budgets.Write) ([]measurement, error) {
+	names := budgets.LongNames(write)
+	if own, limited := budgets.OwnName(write); limited {
+		names = append([]budgets.Name{own}, names...)
+	}
+	var all []measurement
+	for _, name := range names {
+		if !strings.Contains(name.Value, "${") {
+			all = append(all, s.measuredName(name))
+		}
+	}
+	return all, nil
+}
+
+func (s subject) measuredName(name budgets.Name) measurement {
+	m := s.measured("The length of "+name.Field, budgets.Count{Amount: int64(len(name.Value))}, int64(name.Limit))
+	m.Unit = manifest.Characters
+	m.Detail = fmt.Sprintf("%s has %q.", name.Field, abridged(name.Value))
+	m.Refusal = fmt.Sprintf("must be no more than %d characters", name.ServerLimit())
+	if name.Derived != "" {
+		m.Detail = "The API server accepts it and no pod is created, since the name and a hash make " + name.Derived + "."
+	}
+	m.Advice = "Shorten it."
+	if s.app.Source == manifest.Helm && strings.Contains(name.Value, s.app.Helm.ReleaseName) {
+		m.Advice = "Shorten it, or the release's name, which is part of it."
+	}
+	return m
+}
+
+func abridged(text string) string {
+	const shown = 80
+	if letters := []rune(text); len(letters) > shown {
+		return string(letters[:shown]) + "…"
+	}
+	return text
+}
+
+func measureAppNames(subjects []subject) []measurement {
+	all := findTruncatedNames(subjects)
+	app := subjects[0].app
+	if name := app.Helm.ReleaseName; len(name) > budgets.ReleaseNameLength {
+		m := releaseSubject(app).measuredName(budgets.Name{Field: "the release's name", Value: name, Limit: budgets.ReleaseNameLength})
+		m.Object, m.Detail, m.Advice = nil, fmt.Sprintf("Helm refuses the release name %q.", abridged(name)), "Shorten it."
+		m.Refusal = "the length must not be longer than 53"
+		all = append(all, m)
+	}
+	return all
+}
+
+func findTruncatedNames(subjects []subject) []measurement {
+	// Charts cut at 63, or at 52 for a CronJob, and then drop a last dash.
+	const shortestCut = 50
+	var found []measurement
+	first := map[manifest.Ref]subject{}
+	for _, s := range subjects {
+		if len(s.ref.Name) < shortestCut || s.transient {
+			continue
+		}
+		earlier, taken := first[s.ref]
+		if !taken {
+			first[s.ref] = s
+			continue
+		}
+		// Two files of a folder may well be alternatives.
+		sameSource := s.app.Source == manifest.Helm || earlier.location.File == s.location.File
+		if sameSource && !bytes.Equal(earlier.json, s.json) {
+			length := int64(len(s.ref.Name))
+			summary := fmt.Sprintf("A different %s from %s has the same name of %d characters, so one overwrites the other.", s.ref.Kind, earlier.location, length)
+			m := s.violation(summary, length, length, manifest.Characters)
+			m.Advice = "Shorten the part of the name that they share, so that truncating keeps the part that differs."
+			m.Refusal = "already exists"
+			found = append(found, m)
+		}
+	}
+	return found
+}
