@@ -56,6 +56,12 @@ func deployment(ports int) func(int) string {
 	return func(n int) string { return workload("Deployment", ports, n) }
 }
 
+// barePod has no controller, whose larger children would reach the limit first.
+func barePod(n int) string {
+	return pod("", fmt.Sprintf(`"resources": {"requests": {"cpu": "1"}}, %s, "ports": [%s]`,
+		value("workingDir", "a", n), listOf(`{"name": "p%d", "containerPort": %[1]d}`, 1000)))
+}
+
 func service(spec string, ports int) string {
 	return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s"}, "spec": {%s, "ports": [%s]}}`,
 		spec, listOf(`{"name": "p%d", "port": %[1]d}`, ports))
@@ -90,7 +96,7 @@ func TestWallsOfADefaultCluster(t *testing.T) {
 			return configMap(value("j", "<", 230_000) + `, "null": null,` + value("k", "a", n))
 		}},
 		{"etcd-request", "apply", serverSide, 1_400_000, deployment(1000)},
-		{"etcd-request", "retried create", create, 1_500_000, deployment(1000)},
+		{"etcd-request", "retried create", create, 1_500_000, barePod},
 		{"nodeport-capacity", "node ports", deployers, 2700, func(n int) string { return service(`"type": "NodePort"`, n) }},
 	})
 }
@@ -112,7 +118,7 @@ func TestWallsOfASmallCluster(t *testing.T) {
 func TestWallsOfARaisedCluster(t *testing.T) {
 	holdWalls(t, planeOptions{maxRequestBytes: 1_800_000, nodePortRange: "30000-32999"}, []wall{
 		{"etcd-request", "apply", []string{"kubectl-ssa"}, 1_600_000, deployment(1000)},
-		{"etcd-request", "retried create", create, 1_750_000, deployment(1000)},
+		{"etcd-request", "retried create", create, 1_750_000, barePod},
 		{"nodeport-capacity", "node ports", []string{"kubectl-ssa"}, 2900, func(n int) string { return service(`"type": "NodePort"`, n) }},
 	})
 }
@@ -120,7 +126,7 @@ func TestWallsOfARaisedCluster(t *testing.T) {
 func TestWallsPastTheSendLimit(t *testing.T) {
 	holdWalls(t, planeOptions{maxRequestBytes: 3 << 20}, []wall{
 		{"etcd-request", "apply", serverSide, 1_900_000, deployment(1000)},
-		{"etcd-request", "retried create", create, 2_000_000, deployment(1000)},
+		{"etcd-request", "retried create", create, 2_000_000, barePod},
 	})
 }
 

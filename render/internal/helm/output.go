@@ -3,6 +3,7 @@ package helm
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -26,7 +27,7 @@ func sortOutput(root *chart.Chart, rendered rendering, names templates) (output,
 	parse := rendered.parseAhead()
 	var out output
 	var err error
-	if out.hooks, out.manifests, err = releaseutil.SortManifests(rendered.texts, nil, releaseutil.InstallOrder); err != nil {
+	if out.hooks, out.manifests, err = releaseutil.SortManifests(rendered.texts, nil, rendered.installOrder()); err != nil {
 		return output{}, names.outputError(err)
 	}
 
@@ -81,6 +82,13 @@ type renderedDocument struct {
 type rendering struct {
 	texts map[string]string
 	helm4 bool
+}
+
+func (r rendering) installOrder() releaseutil.KindSortOrder {
+	if r.helm4 {
+		return slices.Concat(releaseutil.InstallOrder, []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"})
+	}
+	return releaseutil.InstallOrder
 }
 
 // cut is the document as the deployer's Helm has it. Helm 4 leaves the white space at a file's end.

@@ -145,13 +145,17 @@ func asHelm4(record *release.Release, changed func() time.Time) release4 {
 		return all
 	}
 	c := record.Chart
+	var schemaChanged time.Time
+	if c.Schema != nil {
+		schemaChanged = changed()
+	}
 	return release4{
 		Name: record.Name, Config: record.Config, Manifest: record.Manifest, Hooks: record.Hooks,
 		Version: record.Version, Namespace: record.Namespace, ApplyMethod: "ssa",
 		Info: info4{installTime, installTime, record.Info.Description, record.Info.Status, record.Info.Notes},
 		Chart: chart4{
 			Metadata: c.Metadata, Lock: c.Lock, Values: c.Values, Schema: c.Schema,
-			Templates: dated(c.Templates), Files: dated(c.Files), SchemaModTime: changed(), ModTime: changed(),
+			Templates: dated(c.Templates), Files: dated(c.Files), SchemaModTime: schemaChanged, ModTime: changed(),
 		},
 	}
 }
