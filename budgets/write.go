@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/budgets/internal/apiserver"
 	"github.com/kubeheft/kubeheft/budgets/internal/deployer"
+	"github.com/kubeheft/kubeheft/internal/unknown"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -32,6 +33,8 @@ type Write struct {
 	Ref manifest.Ref
 	// Method is the way in which the deployer writes this object.
 	Method manifest.Method
+	// Estimate says what the object has a placeholder for, if anything. That holds for every count of it.
+	Estimate string
 	// Lasting is false for a hook that is only there during a test or a deletion.
 	Lasting bool
 	// Transient is set for any hook, and an object whose name is generated. Another of the same name does not overwrite it.
@@ -64,7 +67,15 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 	if err := utiljson.Unmarshal(object.JSON, &request.Object); err != nil {
 		return nil, err
 	}
-	write := &Write{Ref: object.Ref, cluster: app.Cluster, deployer: deployer.Of(app), request: request, offspring: map[string][]apiserver.Child{}}
+	if _, isSealed := request.Object["sops"]; isSealed && unknown.IsEncrypted(string(object.JSON)) {
+		// What is sent is the decrypted object, which has values of the same lengths.
+		if err := utiljson.Unmarshal([]byte(unknown.Fill(string(object.JSON))), &request.Object); err != nil {
+			return nil, err
+		}
+		delete(request.Object, "sops")
+		object.Estimate = "its values are encrypted"
+	}
+	write := &Write{Ref: object.Ref, Estimate: object.Estimate, cluster: app.Cluster, deployer: deployer.Of(app), request: request, offspring: map[string][]apiserver.Child{}}
 	if !write.deployer.Sends(request) {
 		return nil, nil
 	}
@@ -109,10 +120,11 @@ func (w *Write) Decoded() runtime.Object {
 // Flaw names a value that the API server could not decode, if there is one.
 // The object is measured as well as it can be without it.
 func (w *Write) Flaw() string {
-	switch paths := w.received.IllTyped; len(paths) {
-	case 0:
+	switch paths := w.received.IllTyped; {
+	case len(paths) == 0 || w.Estimate != "":
+		// A placeholder is text, whatever it stands for.
 		return ""
-	case 1:
+	case len(paths) == 1:
 		return paths[0] + " has a value of the wrong type"
 	default:
 		return fmt.Sprintf("%s and %d more have values of the wrong type", paths[0], len(paths)-1)

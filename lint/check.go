@@ -71,7 +71,7 @@ func findingsOf(tasks []*task) (writes [][]measurement, subjects []subject) {
 }
 
 func statusOf(rendered *manifest.Rendered, tasks []*task) manifest.AppStatus {
-	status := manifest.AppStatus{App: rendered.App, Objects: len(rendered.Objects), Notes: rendered.Notes, Unchecked: rendered.Unchecked}
+	status := manifest.AppStatus{App: rendered.App, Objects: len(rendered.Objects), Remotes: rendered.Remotes, Notes: slices.Clone(rendered.Notes), Unchecked: rendered.Unchecked}
 	for _, t := range tasks {
 		if t.err != nil {
 			return manifest.AppStatus{App: rendered.App, Unchecked: t.unchecked()}

@@ -83,7 +83,7 @@ func (t *task) run() (err error) {
 	}
 	t.flaw = write.Flaw()
 	t.subject = &subject{
-		app: &t.rendered.App, ref: write.Ref, location: t.object.Location, json: t.object.JSON,
+		app: &t.rendered.App, ref: write.Ref, location: t.object.Location, json: t.object.JSON, estimate: cmp.Or(write.Estimate, t.rendered.Estimate),
 		lasting: write.Lasting, transient: write.Transient, neighbour: t.neighbour,
 	}
 	if readAcrossObjects(write) {

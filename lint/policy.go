@@ -27,7 +27,7 @@ type Policy struct {
 // Selector picks results. A field that is empty matches anything.
 type Selector struct {
 	Rule string
-	// App is a glob for an app's id, its path, or the last part of either.
+	// App is a glob for an app's id, the last part of that, or its path.
 	App string
 	// Object is a glob for Kind/name or Kind/namespace/name.
 	Object string
@@ -59,7 +59,7 @@ func (s Selector) matches(m *measurement) bool {
 }
 
 func matchesApp(pattern string, app *manifest.App) bool {
-	return pattern == "" || matchesAny(pattern, app.ID, app.Path, path.Base(app.ID), path.Base(app.Path))
+	return pattern == "" || matchesAny(pattern, app.ID, app.Path, path.Base(app.ID))
 }
 
 func matchesObject(pattern string, ref *manifest.Ref) bool {

@@ -3,6 +3,8 @@
 package lint
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubeheft/kubeheft/budgets"
@@ -43,6 +45,8 @@ type subject struct {
 	// decoded is kept only for the kinds that the rules across objects read.
 	decoded runtime.Object
 	json    []byte
+	// estimate says what the object, or its whole app, has a placeholder for.
+	estimate string
 	// lasting and transient are as in budgets.Write.
 	lasting, transient bool
 	// neighbour is set when the app was not asked for, and gets no results.
@@ -65,7 +69,7 @@ type measurement struct {
 // measured starts a measurement of the subject.
 func (s subject) measured(what string, count budgets.Count, limit int64) measurement {
 	return measurement{app: s.app, what: what, Result: manifest.Result{
-		Object: &s.ref, Location: s.location, Unit: manifest.Bytes, Used: count.Amount, Estimate: count.Estimate, Limit: limit,
+		Object: &s.ref, Location: s.location, Unit: manifest.Bytes, Used: count.Amount, Estimate: cmp.Or(s.estimate, count.Estimate), Limit: limit,
 	}}
 }
 

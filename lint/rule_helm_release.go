@@ -46,6 +46,7 @@ func measureRelease(rendered *manifest.Rendered) ([]measurement, error) {
 		count.Estimate = "Flux writes the manifest afresh and adds labels of its own"
 	}
 	secret := releaseSubject(app)
+	secret.estimate = rendered.Estimate
 	m := secret.measured("The release", count, secret.limits().Data)
 	m.Detail = programName(app.Deployer) + " stores the chart's files, the values and the rendered manifest in one Secret."
 	m.Refusal = fmt.Sprintf("Secret %q is invalid: %s", secret.ref.Name, tooLong("data", m.Limit))
@@ -63,7 +64,9 @@ func releaseSubject(app *manifest.App) subject {
 		ref:      manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: app.Namespace, Name: "sh.helm.release.v1." + app.Helm.ReleaseName + ".v1"},
 		location: manifest.Location{File: app.Path},
 	}
-	if ext := path.Ext(app.Path); ext != ".tgz" && ext != ".gz" && app.Helm.Remote == nil {
+	if app.Declaration != nil {
+		secret.location = app.Declaration.Location
+	} else if ext := path.Ext(app.Path); ext != ".tgz" && ext != ".gz" && app.Helm.Remote == nil {
 		secret.location.File = path.Join(app.Path, "Chart.yaml")
 	}
 	return secret

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/internal/unknown"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -36,7 +37,7 @@ The rule also finds two different objects of one chart or file that have the sam
 kind and the same name of 50 characters or more. That comes of a template's
 trunc cutting off the part that told them apart, and one overwrites the other.
 
-A name with a ${VARIABLE} in it is left alone. There is no warning band.
+A name with a ${VARIABLE} or an unknown value in it is left alone. There is no warning band.
 
 In a chart, the usual cause is a long release name: shorten it, or set
 fullnameOverride.
@@ -50,7 +51,7 @@ func measureNames(s subject, write *budgets.Write) ([]measurement, error) {
 	}
 	var all []measurement
 	for _, name := range names {
-		if !strings.Contains(name.Value, "${") {
+		if !strings.Contains(name.Value, "${") && !unknown.In(name.Value) {
 			all = append(all, s.measuredName(name))
 		}
 	}
@@ -83,7 +84,7 @@ func abridged(text string) string {
 func measureAppNames(subjects []subject) []measurement {
 	all := findTruncatedNames(subjects)
 	app := subjects[0].app
-	if name := app.Helm.ReleaseName; len(name) > budgets.ReleaseNameLength {
+	if name := app.Helm.ReleaseName; len(name) > budgets.ReleaseNameLength && !unknown.In(name) {
 		m := releaseSubject(app).measuredName(budgets.Name{Field: "the release's name", Value: name, Limit: budgets.ReleaseNameLength})
 		m.Object, m.Detail, m.Advice = nil, fmt.Sprintf("Helm refuses the release name %q.", abridged(name)), "Shorten it."
 		m.Refusal = "the length must not be longer than 53"
@@ -93,12 +94,10 @@ func measureAppNames(subjects []subject) []measurement {
 }
 
 func findTruncatedNames(subjects []subject) []measurement {
-	// Charts cut at 63, or at 52 for a CronJob, and then drop a last dash.
-	const shortestCut = 50
 	var found []measurement
 	first := map[manifest.Ref]subject{}
 	for _, s := range subjects {
-		if len(s.ref.Name) < shortestCut || s.transient {
+		if len(s.ref.Name) < manifest.TruncatedName || s.transient || unknown.In(s.ref.Name) {
 			continue
 		}
 		earlier, taken := first[s.ref]

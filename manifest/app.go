@@ -26,16 +26,22 @@ type App struct {
 	Source Source
 	// Guessed is set when nothing declares the app, and it was found by its files.
 	Guessed bool
+	// Declaration is the Argo CD or Flux object that deploys the app, if one does.
+	// Inputs are the other objects that it names: sources, ConfigMaps and Secrets.
+	Declaration *Object
+	Inputs      []Object
 
 	Deployer Deployer
 	// Assumed is set when nothing states the deployer.
 	Assumed bool
+	// Method, unless it is empty, is how this app is written in place of its deployer's usual way.
+	Method Method
 
 	Cluster Cluster
 	// SharesCluster is set when the app is known to run in Cluster, beside the
 	// other apps that are. Otherwise it only borrows that cluster's limits.
 	SharesCluster bool
-	// Namespace is given to the namespaced objects that name none.
+	// Namespace is given to the namespaced objects that name none. It is empty if the deployer gives none.
 	Namespace string
 
 	// Files are the manifests of a Directory app.
@@ -45,10 +51,14 @@ type App struct {
 
 // FluxLabels are the two labels by which Flux marks the app's objects as its own.
 func (a App) FluxLabels() map[string]string {
+	group, namespace := "kustomize.toolkit.fluxcd.io", "flux-system"
 	if a.Source == Helm {
-		return map[string]string{"helm.toolkit.fluxcd.io/name": a.Name, "helm.toolkit.fluxcd.io/namespace": a.Namespace}
+		group, namespace = "helm.toolkit.fluxcd.io", a.Namespace
 	}
-	return map[string]string{"kustomize.toolkit.fluxcd.io/name": a.Name, "kustomize.toolkit.fluxcd.io/namespace": "flux-system"}
+	if a.Declaration != nil {
+		namespace = a.Declaration.Namespace
+	}
+	return map[string]string{group + "/name": a.Name, group + "/namespace": namespace}
 }
 
 // HelmOptions are what Helm's own flags would say about a chart.

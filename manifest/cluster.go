@@ -9,6 +9,9 @@ type Cluster struct {
 	KubeVersion string
 	APIVersions []string
 	Limits      Limits
+	// Server, Labels and Annotations are what Argo CD knows the cluster by.
+	Server              string
+	Labels, Annotations map[string]string
 }
 
 // DefaultCluster is a cluster with upstream's defaults.

@@ -60,4 +60,10 @@ type Object struct {
 	Location Location
 	Role     Role
 	JSON     []byte
+	// Estimate says what the object has a placeholder for, if anything.
+	Estimate string
 }
+
+// TruncatedName is the length from which a name may be one that a template cut
+// short. Charts cut at 63, or at 52 for a CronJob, and then drop a last dash.
+const TruncatedName = 50

@@ -6,6 +6,10 @@ type Rendered struct {
 	Objects []Object
 	// Release is the JSON record that the deployer would store for a chart, if any.
 	Release []byte
+	// Estimate says what the whole app was rendered without, if anything.
+	Estimate string
+	// Remotes are what was fetched for the app.
+	Remotes []Resolved
 	// Notes tell the user where the render departs from what was asked.
 	Notes []string
 	// Unchecked is set, and Objects empty, when the app could not be rendered.

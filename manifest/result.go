@@ -67,6 +67,7 @@ type Result struct {
 type AppStatus struct {
 	App       App
 	Objects   int
+	Remotes   []Resolved
 	Notes     []string
 	Unchecked *Unchecked
 	// Accepted is set when the team has agreed to the app being unchecked.

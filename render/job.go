@@ -5,8 +5,10 @@ import (
 	"errors"
 
 	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/argocd"
 	"github.com/kubeheft/kubeheft/render/internal/directory"
 	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/flux"
 	"github.com/kubeheft/kubeheft/render/internal/helm"
 	"github.com/kubeheft/kubeheft/render/internal/kustomize"
 	"github.com/kubeheft/kubeheft/render/internal/worker"
@@ -19,35 +21,55 @@ func ServeIfWorker() {
 	}
 }
 
-// runJob renders one app. It runs in a worker.
+// runJob renders one app, and moves all that it tells to places in the repository. It runs in a worker.
 func runJob(job worker.Job) worker.Outcome {
-	app := job.App
-	outcome := worker.Outcome{Rendered: manifest.Rendered{App: app}}
-	var err error
-	switch {
-	case app.Source == manifest.Helm:
-		outcome.Rendered, err = helm.Render(&job.Tree, app)
-	case app.Helm.HasValues() && job.Tree.IsDir(app.Path):
-		err = errors.New("the app has values, and this is not a chart")
-	case app.Source == manifest.Kustomize:
-		outcome.Rendered.Objects, err = kustomize.Render(&job.Tree, app.Path)
-	default:
-		outcome.Rendered.Objects, outcome.Skipped, err = directory.Render(&job.Tree, app)
+	tree := &job.Tree
+	log := tree.Record()
+	outcome, err := renderSource(job, tree)
+
+	rendered := &outcome.Rendered
+	if rendered.App.Source == "" {
+		rendered.App = job.App
+	}
+	declared := manifest.Location{File: job.App.Path}
+	if job.App.Declaration != nil {
+		declared = job.App.Declaration.Location
 	}
 	if err != nil {
-		return worker.Outcome{Rendered: manifest.Rendered{App: app, Unchecked: asUnchecked(app, err)}}
+		*rendered = manifest.Rendered{App: rendered.App, Unchecked: asUnchecked(err)}
+		tree.Explain(rendered.Unchecked, declared)
 	}
+	for i, object := range rendered.Objects {
+		rendered.Objects[i].Location = tree.Place(object.Location, declared)
+	}
+	rendered.Remotes, rendered.Notes, outcome.Log = log.Used, append(rendered.Notes, log.Notes...), *log
 	return outcome
 }
 
-func asUnchecked(app manifest.App, err error) *manifest.Unchecked {
+func renderSource(job worker.Job, tree *files.Tree) (outcome worker.Outcome, err error) {
+	switch app := job.App; {
+	case app.Declaration != nil && flux.Declares(*app.Declaration):
+		outcome.Rendered, err = flux.Render(tree, job.Home, app)
+	case app.Declaration != nil && argocd.IsSet(*app.Declaration):
+		outcome.Generated, err = argocd.Expand(tree, job.Home, *app.Declaration, job.Clusters)
+	case app.Declaration != nil:
+		outcome.Rendered, err = argocd.Render(tree, job.Home, app)
+	case app.Source == manifest.Helm:
+		outcome.Rendered, err = helm.Render(tree, app)
+	case app.Helm.HasValues() && tree.IsDir(app.Path):
+		err = errors.New("the app has values, and this is not a chart")
+	case app.Source == manifest.Kustomize:
+		outcome.Rendered.Objects, err = kustomize.Render(tree, app.Path, app, kustomize.Options{})
+	default:
+		outcome.Rendered.Objects, outcome.Skipped, err = directory.Render(tree, app)
+	}
+	return outcome, err
+}
+
+func asUnchecked(err error) *manifest.Unchecked {
 	if unreadable, ok := errors.AsType[*files.Error](err); ok {
 		return unreadable.Unchecked()
 	}
-	unchecked, ok := errors.AsType[*manifest.Unchecked](err)
-	if !ok {
-		unchecked = &manifest.Unchecked{Cause: manifest.RenderError, Reason: err.Error(), Advice: "Correct the app's files, or its entry in .kubeheft.yaml."}
-	}
-	unchecked.Location.File = cmp.Or(unchecked.Location.File, app.Path)
-	return unchecked
+	unchecked, _ := errors.AsType[*manifest.Unchecked](err)
+	return cmp.Or(unchecked, &manifest.Unchecked{Cause: manifest.RenderError, Reason: err.Error(), Advice: "Correct the app's files, or what declares it."})
 }

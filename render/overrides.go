@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -24,8 +23,8 @@ type Overrides struct {
 func (r *Repository) takeIn(overrides Overrides) (Overrides, error) {
 	overrides.Helm.ValuesFiles = slices.Clone(overrides.Helm.ValuesFiles)
 	for i, name := range overrides.Helm.ValuesFiles {
-		if strings.Contains(name, "://") {
-			return Overrides{}, errors.New("--values: kubeheft does not fetch values from a URL; download the file first")
+		if helm.IsURL(name) {
+			continue
 		}
 		path, data, err := r.ReadNamed(name)
 		if err != nil {
@@ -58,8 +57,17 @@ func (o Overrides) apply(app manifest.App) manifest.App {
 	return app
 }
 
-// settle fills in what neither the flags nor the app's declaration say.
-func (r *Repository) settle(app manifest.App, options Options) manifest.App {
+// settle applies the flags to an app that was asked for, and fills in what nothing says.
+func (options Options) settle(app manifest.App, asked bool) manifest.App {
+	if app.Declaration != nil {
+		// Its values and its namespace are its declaration's.
+		app.Deployer = cmp.Or(options.Overrides.Deployer, app.Deployer)
+		app.Helm.SkipSchemaValidation = app.Helm.SkipSchemaValidation || options.Overrides.Helm.SkipSchemaValidation
+		return app
+	}
+	if asked {
+		app = options.Overrides.apply(app)
+	}
 	app.Namespace = cmp.Or(app.Namespace, "default")
 	app.Deployer = cmp.Or(app.Deployer, options.Deployer)
 	if app.Deployer == "" {

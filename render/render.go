@@ -7,17 +7,19 @@ package render
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
-	"runtime"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/discover"
-	"github.com/kubeheft/kubeheft/render/internal/worker"
+	"github.com/kubeheft/kubeheft/render/internal/fetch"
+	"github.com/kubeheft/kubeheft/render/internal/home"
+	"github.com/kubeheft/kubeheft/render/internal/plan"
 )
 
 // DefaultTimeout is the time that one app may take to render.
@@ -31,104 +33,68 @@ type Options struct {
 	Exclude []string
 	// Deployer is that of the apps that name none. If it is empty too, one is assumed.
 	Deployer manifest.Deployer
-	// Cluster is the one that guessed apps are held to.
-	Cluster manifest.Cluster
-	// OnlyCluster leaves out the declared apps of other clusters.
+	// Clusters are those that the configuration names. Cluster is the one that guessed
+	// apps are held to, and whose settings a cluster that is not among them borrows.
+	Clusters []manifest.Cluster
+	Cluster  manifest.Cluster
+	// OnlyCluster leaves out the apps that are known to be in another than Cluster.
 	OnlyCluster bool
-	Overrides   Overrides
+	// ThisRepository and OtherRepositories settle which git URLs stand for the working tree.
+	ThisRepository, OtherRepositories []string
+	// Changed, unless it is nil, keeps only the apps that read one of these files, which are relative to the root.
+	Changed   []string
+	Overrides Overrides
+
 	// Timeout is per app. It is DefaultTimeout if zero.
 	Timeout time.Duration
+	// CacheDir keeps what is fetched. If it is empty, nothing is kept beyond the run.
+	CacheDir string
+	// Offline opens no connection. What is not in the cache is then unchecked.
+	Offline bool
 }
 
 // Render finds the apps under the named paths and renders them. An app that
 // does not render is unchecked in the inventory; an error is the user's, or the machine's.
 func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inventory, error) {
 	// A values file may be named as a path too, and is then no stream.
-	tree := r.tree
-	tree.Given = maps.Clone(tree.Given)
-	overrides, err := r.takeIn(options.Overrides)
-	if err != nil {
+	onDisk := r.tree
+	onDisk.Given = maps.Clone(onDisk.Given)
+	var err error
+	if options.Overrides, err = r.takeIn(options.Overrides); err != nil {
 		return manifest.Inventory{}, err
 	}
-	found := discover.Apps(&tree, discover.Query{
-		Paths:       r.paths,
-		Declared:    options.Declared,
-		Exclude:     options.Exclude,
-		PreferChart: overrides.Helm.HasValues() || overrides.Deployer == manifest.Helm3 || overrides.Deployer == manifest.Helm4,
-	})
+	if options.CacheDir == "" {
+		// The fetcher makes the folder only if it has something to put there.
+		options.CacheDir = filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
+		defer os.RemoveAll(options.CacheDir)
+	}
+	own := home.Home{Own: slices.Concat(options.ThisRepository, home.RemoteURLs(&onDisk)), Others: options.OtherRepositories}
+	workers := newPool(r.tree, own, fetch.New(options.CacheDir, options.Offline), cmp.Or(options.Timeout, DefaultTimeout))
+	defer workers.stop()
 
-	var apps []manifest.App
-	for _, app := range found.Apps {
-		if !options.OnlyCluster || app.Guessed || app.Cluster.Name == options.Cluster.Name {
-			apps = append(apps, r.settle(overrides.apply(app), options))
-		}
+	hasValues := options.Overrides.Helm.HasValues()
+	request := plan.Request{
+		Tree: &onDisk,
+		Query: discover.Query{
+			Paths: r.paths, Declared: options.Declared, Exclude: options.Exclude,
+			PreferChart: hasValues || options.Overrides.Deployer == manifest.Helm3 || options.Overrides.Deployer == manifest.Helm4,
+		},
+		// Values on the command line ask for the chart by itself, and a stream is no part of the repository.
+		LookAround: r.tree.Git && !hasValues && len(onDisk.Given) < len(r.paths),
+		Changed:    slices.Clone(options.Changed),
+		Clusters:   options.Clusters,
+		Usual:      options.Cluster,
+		Settle:     options.settle,
+		Render:     workers.runAll,
 	}
-	isChart := func(app manifest.App) bool { return app.Source == manifest.Helm }
-	if overrides.Helm.HasValues() && len(apps) > 0 && !slices.ContainsFunc(apps, isChart) {
-		return manifest.Inventory{}, errors.New("--values and --set are for charts, and there is no chart among the paths")
+	slices.Sort(request.Changed)
+	if options.OnlyCluster {
+		request.OnlyCluster = options.Cluster.Name
 	}
-	asked := len(apps)
-	for _, other := range found.Others {
-		if slices.ContainsFunc(apps[:asked], func(app manifest.App) bool { return shareCluster(app, other) }) {
-			apps = append(apps, r.settle(other, options))
-		}
+	inventory, err := plan.Inventory(ctx, request)
+	takesValues := func(r manifest.Rendered) bool { return r.App.Source == manifest.Helm && r.App.Declaration == nil }
+	if hasValues && len(inventory.Apps) > 0 && !slices.ContainsFunc(inventory.Apps, takesValues) {
+		return manifest.Inventory{}, errors.New("--values and --set are for charts, and there is no chart among the paths that Argo CD or Flux does not give its values")
 	}
-
-	outcomes, err := r.renderAll(ctx, apps, cmp.Or(options.Timeout, DefaultTimeout))
-	if err != nil {
-		return manifest.Inventory{}, err
-	}
-	return inventoryOf(found, outcomes[:asked], outcomes[asked:]), nil
-}
-
-func shareCluster(a, b manifest.App) bool {
-	return a.SharesCluster && b.SharesCluster && a.Cluster.Name == b.Cluster.Name
-}
-
-// renderAll returns one outcome for each app, in their order.
-func (r *Repository) renderAll(ctx context.Context, apps []manifest.App, timeout time.Duration) ([]worker.Outcome, error) {
-	// Each worker may take its memory cap, so many cores do not mean as many workers.
-	const mostWorkers = 8
-	queue := make(chan int, len(apps))
-	for i := range apps {
-		queue <- i
-	}
-	close(queue)
-
-	outcomes := make([]worker.Outcome, len(apps))
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), mostWorkers) {
-		group.Go(func() (err error) {
-			var process worker.Process
-			defer process.Stop()
-			for i := range queue {
-				if outcomes[i], err = process.Render(ctx, worker.Job{Tree: r.tree, App: apps[i]}, timeout); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return outcomes, group.Wait()
-}
-
-func inventoryOf(found discover.Found, asked, neighbours []worker.Outcome) manifest.Inventory {
-	inventory := manifest.Inventory{Skipped: found.Skipped, UnreadValues: found.UnreadValues}
-	for _, outcome := range asked {
-		app := outcome.Rendered.App
-		inventory.Skipped = append(inventory.Skipped, outcome.Skipped...)
-		inventory.UnreadValues = slices.DeleteFunc(inventory.UnreadValues, func(file string) bool {
-			return slices.Contains(app.Helm.ValuesFiles, file)
-		})
-		// A folder was guessed at, and none of its files is a manifest after all.
-		if app.Source != manifest.Directory || outcome.Rendered.Unchecked != nil || len(outcome.Skipped) < len(app.Files) {
-			inventory.Apps = append(inventory.Apps, outcome.Rendered)
-		}
-	}
-	for _, outcome := range neighbours {
-		inventory.Neighbours = append(inventory.Neighbours, outcome.Rendered)
-	}
-	slices.SortStableFunc(inventory.Skipped, func(a, b manifest.Skipped) int { return cmp.Compare(a.Path, b.Path) })
-	inventory.Skipped = slices.Compact(inventory.Skipped)
-	return inventory
+	return inventory, err
 }

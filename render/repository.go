@@ -70,9 +70,23 @@ func (r *Repository) Root() string {
 	return r.tree.Root
 }
 
+// Relative gives the paths by which apps know files that are named from the working directory. They need not exist.
+func (r *Repository) Relative(names []string) ([]string, error) {
+	workDir, err := realPath(".")
+	paths := make([]string, len(names))
+	for i, name := range names {
+		abs := (&files.Tree{Root: workDir}).Abs(name)
+		if dir, err := realPath(filepath.Dir(abs)); err == nil {
+			abs = filepath.Join(dir, filepath.Base(abs))
+		}
+		paths[i] = r.tree.Rel(abs)
+	}
+	return paths, err
+}
+
 // Includes reports whether the named paths take in all of a folder, given relative to the root.
 func (r *Repository) Includes(dir string) bool {
-	return slices.ContainsFunc(r.paths, func(named string) bool { return contains(r.tree.Abs(named), r.tree.Abs(dir)) })
+	return slices.ContainsFunc(r.paths, func(named string) bool { return files.Contains(r.tree.Abs(named), r.tree.Abs(dir)) })
 }
 
 // FindUpward looks for a file with one of the names, from the named paths up
@@ -81,7 +95,7 @@ func (r *Repository) FindUpward(names ...string) (path string, data []byte, err 
 	var folders []string
 	for dir := r.start; ; dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
-		if dir == r.tree.Root || !contains(r.tree.Root, dir) {
+		if dir == r.tree.Root || !files.Contains(r.tree.Root, dir) {
 			break
 		}
 	}
@@ -147,16 +161,11 @@ func commonFolder(paths []string) string {
 		common = filepath.Dir(common)
 	}
 	for _, path := range paths {
-		for !contains(common, path) && common != filepath.Dir(common) {
+		for !files.Contains(common, path) && common != filepath.Dir(common) {
 			common = filepath.Dir(common)
 		}
 	}
 	return common
-}
-
-func contains(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func gitRoot(dir string) (string, bool) {

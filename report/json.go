@@ -21,21 +21,36 @@ type jsonReport struct {
 }
 
 type jsonApp struct {
-	ID        string            `json:"id"`
-	Path      string            `json:"path"`
-	Source    manifest.Source   `json:"source"`
-	Deployer  manifest.Deployer `json:"deployer"`
-	Assumed   bool              `json:"assumed"`
-	Cluster   string            `json:"cluster"`
-	Namespace string            `json:"namespace"`
-	Objects   int               `json:"objects"`
-	Status    string            `json:"status"`
-	Cause     manifest.Cause    `json:"cause,omitempty"`
-	Reason    string            `json:"reason,omitempty"`
-	Advice    string            `json:"advice,omitempty"`
-	Location  *jsonLocation     `json:"location,omitempty"`
-	Accepted  bool              `json:"accepted,omitempty"`
-	Notes     []string          `json:"notes,omitempty"`
+	ID         string            `json:"id"`
+	Path       string            `json:"path"`
+	Source     manifest.Source   `json:"source"`
+	Deployer   manifest.Deployer `json:"deployer"`
+	Assumed    bool              `json:"assumed"`
+	Cluster    string            `json:"cluster"`
+	Namespace  string            `json:"namespace"`
+	Objects    int               `json:"objects"`
+	Status     string            `json:"status"`
+	Cause      manifest.Cause    `json:"cause,omitempty"`
+	Reason     string            `json:"reason,omitempty"`
+	Advice     string            `json:"advice,omitempty"`
+	Location   *jsonLocation     `json:"location,omitempty"`
+	Accepted   bool              `json:"accepted,omitempty"`
+	Notes      []string          `json:"notes,omitempty"`
+	DeclaredBy *jsonDeclaration  `json:"declaredBy,omitempty"`
+	Remotes    []jsonRemote      `json:"remotes,omitempty"`
+}
+
+type jsonDeclaration struct {
+	jsonRef
+	Location jsonLocation `json:"location"`
+}
+
+type jsonRemote struct {
+	Kind     manifest.RemoteKind `json:"kind"`
+	URL      string              `json:"url"`
+	Chart    string              `json:"chart,omitempty"`
+	Version  string              `json:"version,omitempty"`
+	Resolved string              `json:"resolved"`
 }
 
 type jsonResult struct {
@@ -101,6 +116,12 @@ func appAsJSON(status manifest.AppStatus) jsonApp {
 	converted := jsonApp{
 		ID: app.ID, Path: app.Path, Source: app.Source, Deployer: app.Deployer, Assumed: app.Assumed,
 		Cluster: app.Cluster.Name, Namespace: app.Namespace, Objects: status.Objects, Status: "checked", Notes: status.Notes,
+	}
+	if declaration := app.Declaration; declaration != nil {
+		converted.DeclaredBy = &jsonDeclaration{jsonRef(declaration.Ref), jsonLocation(declaration.Location)}
+	}
+	for _, remote := range status.Remotes {
+		converted.Remotes = append(converted.Remotes, jsonRemote{remote.Kind, remote.URL, remote.Chart, remote.Version, remote.To})
 	}
 	if unchecked := status.Unchecked; unchecked != nil {
 		converted.Status, converted.Cause, converted.Accepted = "unchecked", unchecked.Cause, status.Accepted

@@ -13,6 +13,11 @@ import (
 // writeText puts what matters most last, where a terminal leaves it in view.
 func writeText(w io.Writer, report manifest.Report, options Options) error {
 	p := &page{color: options.Color}
+	if len(report.Apps) == 0 {
+		p.line(0, tinted(manifest.OK, "Nothing to check."), plain("No app reads the changed files."))
+		_, err := io.WriteString(w, p.String())
+		return err
+	}
 	if options.All {
 		p.skipped(report.Skipped)
 		p.apps(report)
@@ -63,7 +68,17 @@ func (p *page) apps(report manifest.Report) {
 		if app.Assumed {
 			deployer += " (assumed)"
 		}
-		p.line(0, bold(app.ID), plain("%s, %s, %s", app.Source, deployer, figure.Count(status.Objects, "object")))
+		facts := []string{string(app.Source), deployer, figure.Count(status.Objects, "object")}
+		if app.SharesCluster {
+			facts = append(facts, "cluster "+app.Cluster.Name)
+		}
+		if !app.Guessed && app.Namespace != "" {
+			facts = append(facts, "namespace "+app.Namespace)
+		}
+		p.line(0, bold(app.ID), plain("%s", strings.Join(facts, ", ")))
+		for _, remote := range status.Remotes {
+			p.line(1, plain("from"), plain("%s", remote.URL), plain("%s", remote.Chart), plain("%s", remote.To))
+		}
 		p.table(1, rows[app.ID])
 		p.gap()
 	}
@@ -86,12 +101,27 @@ func (p *page) unchecked(status manifest.AppStatus) {
 	p.gap()
 }
 
+// notes tells each note once, with the apps that it is about.
 func (p *page) notes(report manifest.Report) {
+	var notes []string
+	apps := map[string][]string{}
 	for _, status := range report.Apps {
 		for _, note := range status.Notes {
-			p.line(0, bold("note"), plain("%s: %s", status.App.ID, note))
+			notes, apps[note] = appendNew(notes, note), append(apps[note], status.App.ID)
 		}
 	}
+	for _, note := range notes {
+		p.line(0, bold("note"), plain("%s: %s", someOf(apps[note]), note))
+	}
+}
+
+// someOf lists the first few names.
+func someOf(names []string) string {
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
 }
 
 func (p *page) summary(report manifest.Report, all bool) {
@@ -108,10 +138,9 @@ func (p *page) summary(report manifest.Report, all bool) {
 		}
 	}
 	if unread := report.UnreadValues; len(unread) > 0 {
-		const shown = 3
-		names := strings.Join(unread, ", ")
-		if !all && len(unread) > shown {
-			names = fmt.Sprintf("%s and %d more", strings.Join(unread[:shown], ", "), len(unread)-shown)
+		names := someOf(unread)
+		if all {
+			names = strings.Join(unread, ", ")
 		}
 		p.line(0, bold("note"), plain("No app reads %s: %s. Name the charts that take them under apps in .kubeheft.yaml.",
 			figure.Count(len(unread), "values file"), names))

@@ -33,6 +33,7 @@ type reportFlags struct {
 
 func newCheckCommand() *cobra.Command {
 	var sources sourceFlags
+	var changes changeFlags
 	reports := reportFlags{options: report.Options{Format: report.Text}, failOn: failOnError}
 	command := &cobra.Command{
 		Use:   "check [PATH...]",
@@ -40,7 +41,8 @@ func newCheckCommand() *cobra.Command {
 		Long: `Render the apps and measure them against the cluster's limits.
 
 With no PATH, check the whole repository. A chart, a kustomization or a file is
-one app. Any other folder stands for the apps under it, and - for standard input.
+that app, and any that it deploys. Any other folder stands for the apps under it,
+and - for standard input.
 
 Exit status:
   0  everything was checked, and nothing reaches --fail-on
@@ -48,18 +50,29 @@ Exit status:
   2  bad usage or configuration, nothing to check, or an app is unchecked`,
 		Example: `  kubeheft check
   kubeheft check charts/traefik -f envs/prod.yaml --deployer argocd
+  kubeheft check --since origin/main
   kustomize build overlays/prod | kubeheft check -`,
 		RunE: func(command *cobra.Command, paths []string) error {
 			go budgets.Prepare()
-			inventory, policy, err := sources.load(command, paths)
+			paths, named := changes.split(paths)
+			j, err := sources.prepare(command, paths)
 			if err != nil {
 				return err
 			}
+			if err := changes.narrow(command.Context(), j, named); err != nil {
+				return err
+			}
+			inventory, err := j.render()
+			if err != nil {
+				return err
+			}
+			policy := j.policy()
 			policy.Accepted = append(policy.Accepted, reports.accepted...)
 			return reports.finish(command.OutOrStdout(), lint.Check(inventory, policy))
 		},
 	}
 	reports.addTo(command)
+	changes.addTo(command)
 	sources.addTo(command)
 	return command
 }

@@ -23,6 +23,8 @@ const (
 	exitFindings exitStatus = 1
 	// exitIncomplete means that not everything was checked, for whatever reason.
 	exitIncomplete exitStatus = 2
+	// exitInterrupted is what a shell reports for a program that Ctrl-C ended.
+	exitInterrupted exitStatus = 130
 )
 
 func (s exitStatus) Error() string {
@@ -82,7 +84,7 @@ cluster. Start with "kubeheft check" in a repository.`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see '%s --help')", err, command.CommandPath())
 	})
-	root.AddCommand(newCheckCommand(), newRenderCommand(), newExplainCommand(), newCompletionCommand(), newVersionCommand())
+	root.AddCommand(newCheckCommand(), newRenderCommand(), newFetchCommand(), newInitCommand(), newExplainCommand(), newCompletionCommand(), newVersionCommand())
 	return root
 }
 

@@ -22,7 +22,7 @@ A chart's hooks and crds/ are among them. PATH is as for check.
 An app that does not render is named on standard error, and the exit status is 2.`,
 		Example: `  kubeheft render charts/traefik -f envs/prod.yaml`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			inventory, _, err := sources.load(command, paths)
+			inventory, err := sources.load(command, paths)
 			if err != nil {
 				return err
 			}

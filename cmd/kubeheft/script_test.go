@@ -4,21 +4,17 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"unicode/utf16"
 
@@ -40,17 +36,25 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
+			// No script reaches the network, but for those that start a server and say so.
+			env.Setenv("KUBEHEFT_OFFLINE", "1")
+			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			for _, who := range []string{"AUTHOR", "COMMITTER"} {
+				env.Setenv("GIT_"+who+"_NAME", "test")
+				env.Setenv("GIT_"+who+"_EMAIL", "test@example.com")
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":       exits,
-			"digest":      digest,
-			"fill":        fill,
-			"pack":        pack,
-			"resave":      resave,
-			"tree":        tree,
-			"listen":      listen,
-			"unconnected": unconnected,
+			"exits":  exits,
+			"digest": digest,
+			"fill":   fill,
+			"pack":   pack,
+			"resave": resave,
+			"tree":   tree,
+			"serve":  serve,
+			"server": control,
 		},
 	})
 }
@@ -189,37 +193,4 @@ func tree(ts *testscript.TestScript, _ bool, args []string) {
 		_, err = fmt.Fprintln(ts.Stdout(), name, info.Size(), info.ModTime())
 		return err
 	}))
-}
-
-// listen FILE... opens a port on loopback, and puts its address for each ADDRESS in the files.
-// unconnected then wants that nothing has connected to it.
-func listen(ts *testscript.TestScript, _ bool, args []string) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	ts.Check(err)
-	ts.Defer(func() { listener.Close() })
-	count := new(atomic.Int32)
-	connections.Store(ts, count)
-	go func() {
-		for {
-			connection, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			count.Add(1)
-			connection.Close()
-		}
-	}()
-	for _, file := range args {
-		writeFile(ts, file, []byte(strings.ReplaceAll(ts.ReadFile(file), "ADDRESS", listener.Addr().String())))
-	}
-}
-
-// connections holds a counter for each script that listens.
-var connections sync.Map
-
-func unconnected(ts *testscript.TestScript, _ bool, _ []string) {
-	stored, _ := connections.Load(ts)
-	if count := stored.(*atomic.Int32).Load(); count > 0 {
-		ts.Fatalf("%d connections were opened", count)
-	}
 }

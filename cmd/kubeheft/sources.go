@@ -1,10 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,13 +23,15 @@ import (
 
 // sourceFlags are the flags of every command that renders.
 type sourceFlags struct {
-	helm        manifest.HelmOptions
-	releaseName config.ReleaseName
-	namespace   config.Namespace
-	deployer    manifest.Deployer
-	cluster     config.ClusterFlags
-	configFile  string
-	timeout     time.Duration
+	helm             manifest.HelmOptions
+	releaseName      config.ReleaseName
+	namespace        config.Namespace
+	deployer         manifest.Deployer
+	cluster          config.ClusterFlags
+	configFile       string
+	timeout          time.Duration
+	offline, noCache bool
+	cacheDir         string
 }
 
 func (f *sourceFlags) addTo(command *cobra.Command) {
@@ -41,35 +49,70 @@ func (f *sourceFlags) addTo(command *cobra.Command) {
 	flags.Var(textFlag("version", &f.cluster.KubeVersion), "kube-version",
 		fmt.Sprintf("the Kubernetes version that charts see (default %s)", manifest.DefaultCluster().KubeVersion))
 	flags.StringSliceVarP(&f.cluster.APIVersions, "api-versions", "a", nil, "more API `versions` for charts to see")
-	flags.StringVar(&f.cluster.Name, "cluster", "", "use the cluster of this `name` in the configuration, and leave out the apps of others")
+	flags.StringVar(&f.cluster.Name, "cluster", "", "leave out the apps that are known to be in another cluster than the one of this `name`")
 	flags.Var(parsedFlag{placeholder: "key=value", set: f.cluster.Limits.Set}, "limit", "set a limit: "+strings.Join(config.LimitKeys(), ", "))
 	flags.StringVar(&f.configFile, "config", "", "the configuration `file` (default: the nearest .kubeheft.yaml)")
 	flags.DurationVar(&f.timeout, "timeout", render.DefaultTimeout, "the time that one app may take to render")
-	flags.Bool("offline", false, "open no connection; always so, since nothing is fetched")
-	flags.String("cache-dir", "", "the cache's `folder`; no effect, since nothing is cached")
-	flags.Bool("no-cache", false, "use no cache; always so")
+	flags.BoolVar(&f.offline, "offline", false, "open no connection; what is not cached is unchecked (or set KUBEHEFT_OFFLINE=1)")
+	flags.StringVar(&f.cacheDir, "cache-dir", "", "the `folder` for what is fetched (default: KUBEHEFT_CACHE_DIR, or kubeheft in the user's cache)")
+	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor write the cache")
 }
 
-// load renders the apps under the paths, and returns them with the policy to judge them by.
-func (f *sourceFlags) load(command *cobra.Command, paths []string) (manifest.Inventory, lint.Policy, error) {
+// job is a run that is ready to render.
+type job struct {
+	repo          *render.Repository
+	configuration config.Config
+	options       render.Options
+}
+
+// prepare opens the repository of the paths, and reads its configuration.
+func (f *sourceFlags) prepare(command *cobra.Command, paths []string) (*job, error) {
 	if f.timeout <= 0 {
-		return manifest.Inventory{}, lint.Policy{}, errors.New("--timeout must be more than 0")
+		return nil, errors.New("--timeout must be more than 0")
 	}
 	repo, err := render.Open(paths, command.InOrStdin())
 	if err != nil {
-		return manifest.Inventory{}, lint.Policy{}, err
+		return nil, err
 	}
 	configuration, err := f.configuration(repo)
 	if err != nil {
-		return manifest.Inventory{}, lint.Policy{}, err
+		return nil, err
 	}
 	for _, notice := range configuration.Notices() {
 		tell(command.ErrOrStderr(), "%s", notice)
 	}
-	policy := configuration.Policy()
-	policy.Complete = repo.Includes(configuration.Dir()) && f.cluster.Name == ""
-	inventory, err := f.render(repo, configuration)
-	return inventory, policy, err
+
+	options := configuration.RenderOptions(f.cluster)
+	options.Overrides = render.Overrides{Deployer: f.deployer, Namespace: string(f.namespace), Helm: f.helm}
+	options.Overrides.Helm.ReleaseName = string(f.releaseName)
+	options.Timeout, options.CacheDir, options.Offline = f.timeout, f.cache(), f.offline
+	if text := os.Getenv("KUBEHEFT_OFFLINE"); text != "" && !command.Flags().Changed("offline") {
+		if options.Offline, err = strconv.ParseBool(text); err != nil {
+			return nil, fmt.Errorf("KUBEHEFT_OFFLINE is %q, and must be 1 or 0", text)
+		}
+	}
+	return &job{repo: repo, configuration: configuration, options: options}, nil
+}
+
+// cache is the cache's folder. It is empty if none is wanted, or the user has no home for one.
+func (f *sourceFlags) cache() string {
+	if f.noCache {
+		return ""
+	}
+	usual, err := os.UserCacheDir()
+	if err == nil {
+		usual = filepath.Join(usual, "kubeheft")
+	}
+	return cmp.Or(f.cacheDir, os.Getenv("KUBEHEFT_CACHE_DIR"), usual)
+}
+
+// load renders the apps under the paths.
+func (f *sourceFlags) load(command *cobra.Command, paths []string) (manifest.Inventory, error) {
+	j, err := f.prepare(command, paths)
+	if err != nil {
+		return manifest.Inventory{}, err
+	}
+	return j.render()
 }
 
 func (f *sourceFlags) configuration(repo *render.Repository) (config.Config, error) {
@@ -84,20 +127,25 @@ func (f *sourceFlags) configuration(repo *render.Repository) (config.Config, err
 	return config.Parse(path, data)
 }
 
-func (f *sourceFlags) render(repo *render.Repository, configuration config.Config) (manifest.Inventory, error) {
-	options, err := configuration.RenderOptions(f.cluster)
-	if err != nil {
-		return manifest.Inventory{}, err
-	}
-	options.Timeout = f.timeout
-	options.Overrides = render.Overrides{Deployer: f.deployer, Namespace: string(f.namespace), Helm: f.helm}
-	options.Overrides.Helm.ReleaseName = string(f.releaseName)
-
-	inventory, err := repo.Render(context.Background(), options)
-	if err == nil && len(inventory.Apps) == 0 {
+func (j *job) render() (manifest.Inventory, error) {
+	// On Ctrl-C the run still stops its workers and git, and removes what it had half fetched.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	inventory, err := j.repo.Render(ctx, j.options)
+	switch {
+	case ctx.Err() != nil:
+		err = exitInterrupted
+	case err == nil && len(inventory.Apps) == 0 && j.options.Changed == nil:
 		err = nothingFound(inventory.Skipped)
 	}
 	return inventory, err
+}
+
+// policy says how to judge what the job renders.
+func (j *job) policy() lint.Policy {
+	policy := j.configuration.Policy()
+	policy.Complete = j.repo.Includes(j.configuration.Dir()) && !j.options.OnlyCluster && j.options.Changed == nil
+	return policy
 }
 
 func nothingFound(skipped []manifest.Skipped) error {

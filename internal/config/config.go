@@ -64,6 +64,11 @@ func (c *Config) parse(data []byte) error {
 	}
 }
 
+// Path is the file's path, relative to the repository's root. It is empty if there is no file.
+func (c *Config) Path() string {
+	return c.path
+}
+
 // Dir is the folder that the configuration's paths start from, relative to the repository's root.
 func (c *Config) Dir() string {
 	return path.Dir(c.path)

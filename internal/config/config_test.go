@@ -75,10 +75,7 @@ apps: [{path: charts\web, values: [../prod.yaml], cluster: west}]
 	if err := flags.Limits.Set("data=3,nodePortRange=1-9"); err != nil {
 		t.Fatal(err)
 	}
-	options, err := config.RenderOptions(flags)
-	if err != nil {
-		t.Fatal(err)
-	}
+	options := config.RenderOptions(flags)
 
 	limits := manifest.DefaultCluster().Limits
 	limits.Data, limits.Exec, limits.ExecString, limits.NodePortRange = 3, 2, 1, manifest.PortRange{First: 1, Last: 9}

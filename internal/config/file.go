@@ -5,16 +5,18 @@ package config
 // keys to editors, and a test holds the two together.
 
 type file struct {
-	Version   formatVersion      `yaml:"version"`
-	WarnAt    percentage         `yaml:"warnAt"`
-	Deployer  Deployer           `yaml:"deployer"`
-	Limits    Limits             `yaml:"limits"`
-	Clusters  map[string]cluster `yaml:"clusters"`
-	Apps      []app              `yaml:"apps"`
-	Exclude   []glob             `yaml:"exclude"`
-	Budgets   []budget           `yaml:"budgets"`
-	Ignore    []ignore           `yaml:"ignore"`
-	Unchecked []acceptance       `yaml:"unchecked"`
+	Version           formatVersion      `yaml:"version"`
+	WarnAt            percentage         `yaml:"warnAt"`
+	Deployer          Deployer           `yaml:"deployer"`
+	Limits            Limits             `yaml:"limits"`
+	Clusters          map[string]cluster `yaml:"clusters"`
+	Apps              []app              `yaml:"apps"`
+	ThisRepository    []string           `yaml:"thisRepository"`
+	OtherRepositories []string           `yaml:"otherRepositories"`
+	Exclude           []glob             `yaml:"exclude"`
+	Budgets           []budget           `yaml:"budgets"`
+	Ignore            []ignore           `yaml:"ignore"`
+	Unchecked         []acceptance       `yaml:"unchecked"`
 }
 
 // entry gives a mapping the line that it starts at, for errors that concern all of it.
@@ -28,11 +30,14 @@ func (e *entry) startsAt(line int) {
 
 type cluster struct {
 	entry
-	KubeVersion KubeVersion `yaml:"kubeVersion"`
-	APIVersions []string    `yaml:"apiVersions"`
-	Limits      Limits      `yaml:"limits"`
-	Snapshot    string      `yaml:"snapshot"`
-	Nodes       []nodePool  `yaml:"nodes"`
+	KubeVersion KubeVersion       `yaml:"kubeVersion"`
+	APIVersions []string          `yaml:"apiVersions"`
+	Limits      Limits            `yaml:"limits"`
+	Server      string            `yaml:"server"`
+	Labels      map[string]string `yaml:"labels"`
+	Annotations map[string]string `yaml:"annotations"`
+	Snapshot    string            `yaml:"snapshot"`
+	Nodes       []nodePool        `yaml:"nodes"`
 }
 
 type nodePool struct {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 
@@ -21,15 +20,17 @@ type ClusterFlags struct {
 }
 
 // RenderOptions says which apps there are, and how to render them.
-func (c *Config) RenderOptions(flags ClusterFlags) (render.Options, error) {
+func (c *Config) RenderOptions(flags ClusterFlags) render.Options {
 	usual := cmp.Or(flags.Name, manifest.DefaultCluster().Name)
-	if _, err := Choose("cluster", usual, c.clusterNames()); err != nil {
-		return render.Options{}, fmt.Errorf("--cluster: %w", err)
-	}
 	options := render.Options{
-		Deployer:    manifest.Deployer(c.file.Deployer),
-		Cluster:     c.cluster(usual, flags),
-		OnlyCluster: flags.Name != "",
+		Deployer:          manifest.Deployer(c.file.Deployer),
+		Cluster:           c.cluster(usual, flags),
+		OnlyCluster:       flags.Name != "",
+		ThisRepository:    c.file.ThisRepository,
+		OtherRepositories: c.file.OtherRepositories,
+	}
+	for _, name := range c.clusterNames() {
+		options.Clusters = append(options.Clusters, c.cluster(name, flags))
 	}
 	for _, pattern := range c.file.Exclude {
 		options.Exclude = append(options.Exclude, path.Join(c.Dir(), string(pattern)))
@@ -39,13 +40,21 @@ func (c *Config) RenderOptions(flags ClusterFlags) (render.Options, error) {
 		app.Cluster = c.cluster(cmp.Or(declared.Cluster, usual), flags)
 		options.Declared = append(options.Declared, app)
 	}
-	return options, nil
+	return options
 }
 
 func (c *Config) cluster(name string, flags ClusterFlags) manifest.Cluster {
-	stated, upstream := c.file.Clusters[name], manifest.DefaultCluster()
+	upstream := manifest.DefaultCluster()
+	stated, isStated := c.file.Clusters[name]
+	if !isStated {
+		// It is one that only Argo CD or Flux names.
+		stated = c.file.Clusters[upstream.Name]
+	}
 	return manifest.Cluster{
 		Name:        name,
+		Server:      stated.Server,
+		Labels:      stated.Labels,
+		Annotations: stated.Annotations,
 		KubeVersion: cmp.Or(string(flags.KubeVersion), string(stated.KubeVersion), upstream.KubeVersion),
 		APIVersions: slices.Concat(stated.APIVersions, flags.APIVersions),
 		Limits:      flags.Limits.over(stated.Limits.over(c.file.Limits.over(upstream.Limits))),

@@ -2,6 +2,7 @@
 package deployer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -25,6 +26,9 @@ func Of(app manifest.App) Deployer {
 
 // Sends reports whether the object ever reaches the API server.
 func (d Deployer) Sends(object *unstructured.Unstructured) bool {
+	if d.app.Deployer == manifest.Flux && d.app.Source != manifest.Helm {
+		return fluxSends(object)
+	}
 	return !d.app.Deployer.IsArgoCD() || argoCDSends(object)
 }
 
@@ -33,7 +37,7 @@ func (d Deployer) Method(object *unstructured.Unstructured) manifest.Method {
 	if d.app.Deployer.IsArgoCD() {
 		return argoCDMethod(d.app.Deployer.Method(), object)
 	}
-	return d.app.Deployer.Method()
+	return cmp.Or(d.app.Method, d.app.Deployer.Method())
 }
 
 // Manager is the name that managedFields records for a write by the given method.
@@ -62,7 +66,7 @@ func (d Deployer) Prepare(object *unstructured.Unstructured, role manifest.Role,
 	case !namespaced:
 		object.SetNamespace("")
 	case object.GetNamespace() == "":
-		object.SetNamespace(d.app.Namespace)
+		object.SetNamespace(cmp.Or(d.app.Namespace, "default"))
 	}
 	deployer := d.app.Deployer
 	isChart := d.app.Source == manifest.Helm

@@ -2,9 +2,19 @@ package deployer
 
 import (
 	"encoding/base64"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
+
+// fluxSends is false for what kustomize-controller is told to leave alone.
+func fluxSends(object *unstructured.Unstructured) bool {
+	says := func(key, value string) bool {
+		key = "kustomize.toolkit.fluxcd.io/" + key
+		return strings.EqualFold(object.GetAnnotations()[key], value) || strings.EqualFold(object.GetLabels()[key], value)
+	}
+	return !says("reconcile", "disabled") && !says("ssa", "ignore")
+}
 
 // normalize makes the changes that kustomize-controller makes so that its own
 // comparisons hold: stringData becomes data, and ports name their protocol.

@@ -16,11 +16,7 @@ func Render(tree *files.Tree, app manifest.App) ([]manifest.Object, []manifest.S
 	var objects []manifest.Object
 	var skipped []manifest.Skipped
 	for _, file := range app.Files {
-		data, err := tree.ReadFile(file)
-		if err != nil {
-			return nil, nil, err
-		}
-		found, reason, err := read(file, data, file == app.Path)
+		found, reason, err := read(tree, file, file == app.Path)
 		if unchecked, ok := errors.AsType[*manifest.Unchecked](err); ok && app.Guessed && file != app.Path {
 			unchecked.Advice = "Correct the file. If it is a template or a fragment, list it under exclude in .kubeheft.yaml."
 		}
@@ -46,8 +42,18 @@ func Render(tree *files.Tree, app manifest.App) ([]manifest.Object, []manifest.S
 // NotAManifest is the reason for which most files are passed over.
 const NotAManifest = "it has no top-level apiVersion and kind"
 
+// Objects returns the objects of a file that was found in a folder, which are none if it is no manifest.
+func Objects(tree *files.Tree, file string) ([]manifest.Object, error) {
+	objects, _, err := read(tree, file, false)
+	return objects, err
+}
+
 // read returns a file's objects, or the reason why it is not a manifest.
-func read(file string, data []byte, isNamed bool) ([]manifest.Object, string, error) {
+func read(tree *files.Tree, file string, isNamed bool) ([]manifest.Object, string, error) {
+	data, err := tree.ReadFile(file)
+	if err != nil {
+		return nil, "", err
+	}
 	parsed, err := documents.Split(file, data)
 	if err != nil {
 		if isNamed || LooksLikeManifest(data) {

@@ -22,6 +22,10 @@ type part struct {
 	source manifest.Source
 }
 
+func newReach(tree *files.Tree) *reach {
+	return &reach{tree: tree, direct: map[part][]part{}}
+}
+
 // of returns the paths that a part uses, with its own only if it uses itself.
 func (r *reach) of(start part) map[string]bool {
 	reached := map[string]bool{}
@@ -42,9 +46,11 @@ func (r *reach) namedBy(user part) []part {
 		return named
 	}
 	add := func(file string, source manifest.Source) {
+		// One that is missing stays as it is written, since deleting it is a change to what names it.
 		if resolved, err := r.tree.Resolve(file); err == nil {
-			named = append(named, part{path: resolved, source: source})
+			file = resolved
 		}
+		named = append(named, part{path: file, source: source})
 	}
 	switch user.source {
 	case manifest.Helm:
@@ -96,7 +102,7 @@ func (r *reach) namedByKustomization(dir string, add func(string, manifest.Sourc
 func (r *reach) claimedBy(apps []manifest.App) map[string]bool {
 	claimed := map[string]bool{}
 	for _, app := range apps {
-		if app.Source != manifest.Directory {
+		if app.Source != manifest.Directory && app.Helm.Remote == nil {
 			claimed[app.Path] = true
 		}
 		for used := range r.of(part{path: app.Path, source: app.Source}) {

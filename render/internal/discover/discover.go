@@ -29,6 +29,11 @@ type Query struct {
 type Found struct {
 	// Apps are sorted by their ids, which are unique.
 	Apps []manifest.App
+	// Named holds the ids of the guessed apps that a path stands for, and Folders the paths in which apps were looked for.
+	Named   map[string]bool
+	Folders []string
+	// FluxRoots are the folders that Flux was bootstrapped into.
+	FluxRoots []string
 	// Others are the declared apps that lie outside the paths.
 	Others       []manifest.App
 	Skipped      []manifest.Skipped
@@ -67,11 +72,15 @@ func Apps(tree *files.Tree, query Query) Found {
 		return slices.ContainsFunc(declared, func(other manifest.App) bool { return covers(other, app.Path) })
 	})
 
-	uses := &reach{tree: tree, direct: map[part][]part{}}
+	uses := newReach(tree)
 	guess := &guesser{listing: seen.distinct(), reach: uses, claimed: uses.claimedBy(slices.Concat(found.Apps, named, found.Others))}
 	guess.guess()
 	found.Apps = withUniqueIDs(slices.Concat(found.Apps, named, guess.apps))
-	found.Skipped, found.UnreadValues = seen.skipped, guess.unreadValues
+	found.Skipped, found.UnreadValues, found.Folders, found.FluxRoots = seen.skipped, guess.unreadValues, folders, seen.fluxRoots()
+	found.Named = map[string]bool{}
+	for _, app := range found.Apps {
+		found.Named[app.ID] = slices.ContainsFunc(named, func(other manifest.App) bool { return app.Guessed && other.Path == app.Path })
+	}
 	return found
 }
 
@@ -142,7 +151,7 @@ func withSource(tree *files.Tree, app manifest.App, exclude []string) manifest.A
 		app.Source = manifest.Directory
 		seen := &listing{tree: tree, exclude: exclude}
 		seen.walk(app.Path)
-		guess := &guesser{listing: seen, reach: &reach{tree: tree, direct: map[part][]part{}}}
+		guess := &guesser{listing: seen, reach: newReach(tree)}
 		guess.guess()
 		for _, folder := range guess.apps {
 			app.Files = append(app.Files, folder.Files...)
@@ -161,7 +170,7 @@ func covers(app manifest.App, file string) bool {
 // liesIn reports whether any of a declared app's own files is in dir.
 func liesIn(app manifest.App, dir string) bool {
 	return slices.ContainsFunc(slices.Concat([]string{app.Path}, app.Files, app.Helm.ValuesFiles), func(file string) bool {
-		return within(file, dir)
+		return files.Within(file, dir)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/render/internal/documents"
 	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/home"
 )
 
 // ignoreRules are the patterns of git that hold in one folder. The user's
@@ -73,12 +74,7 @@ func segments(file string) []string {
 }
 
 func trackedPaths(tree *files.Tree) map[string]bool {
-	gitDir := tree.Abs(".git")
-	// In a linked worktree or a submodule, .git is a file that names the real folder.
-	if link, err := tree.ReadFile(".git"); err == nil {
-		gitDir = tree.Abs(strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
-	}
-	file, err := os.Open(filepath.Join(gitDir, "index"))
+	file, err := os.Open(filepath.Join(home.GitDir(tree), "index"))
 	if err != nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/directory"
+	"github.com/kubeheft/kubeheft/render/internal/files"
 	"github.com/kubeheft/kubeheft/render/internal/helm"
 )
 
@@ -65,7 +66,7 @@ func (g *guesser) guess() {
 func (g *guesser) isChartMaterial(file string) bool {
 	owner, found := g.owner(path.Dir(file))
 	return found && g.sources[owner] == manifest.Helm &&
-		slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(folder string) bool { return within(file, path.Join(owner, folder)) })
+		slices.ContainsFunc([]string{"templates", "crds", "charts"}, func(folder string) bool { return files.Within(file, path.Join(owner, folder)) })
 }
 
 // guessSources takes the candidates that nothing else uses. Those that only
@@ -109,6 +110,8 @@ func (g *guesser) guessFolders() {
 		switch {
 		case err == nil && isNamedAsValues(file) && !directory.LooksLikeManifest(data):
 			g.unreadValues = append(g.unreadValues, file)
+		case isOwned && deploysFolder(data, owner):
+			g.apps = append(g.apps, guessed(file, manifest.Directory, []string{file}))
 		case inChart:
 		case err == nil && !directory.MayBeManifest(data):
 			g.skip(file, directory.NotAManifest)

@@ -27,6 +27,8 @@ type listing struct {
 	kustomizations []*kustomize.File
 	// files are the other YAML and JSON files.
 	files []string
+	// fluxSystems are the folders named flux-system.
+	fluxSystems []string
 	// unreadable are folders that could not be listed.
 	unreadable []string
 	skipped    []manifest.Skipped
@@ -66,6 +68,9 @@ func (l *listing) walkFolder(dir string, rules ignoreRules, exclude []string) {
 		case entry.IsDir() && slices.Contains(notGuessedIn, name):
 			l.skip(file, "apps are not guessed in a folder of this name; give it as a PATH to check it")
 		case entry.IsDir():
+			if name == "flux-system" {
+				l.fluxSystems = append(l.fluxSystems, file)
+			}
 			l.walkFolder(file, rules, exclude)
 		case isArchive && path.Base(dir) != "charts":
 			l.skip(file, "a packed chart is checked only when it is named")
@@ -96,12 +101,4 @@ func excludes(patterns []string, file string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
 	})
-}
-
-// within reports whether file is dir or lies in it.
-func within(file, dir string) bool {
-	if dir == "." {
-		return file != ".." && !strings.HasPrefix(file, "../") && !path.IsAbs(file)
-	}
-	return file == dir || strings.HasPrefix(file, dir+"/")
 }

@@ -4,11 +4,11 @@ package files
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
+	slashpath "path"
 	"path/filepath"
-	"syscall"
+	"strings"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -16,7 +16,8 @@ import (
 // ErrOutside is the cause when a path leads out of the repository.
 var ErrOutside = errors.New("leads outside the repository")
 
-// Tree reads files by their slash-separated paths relative to a root.
+// Tree reads files by their slash-separated paths relative to a root. What
+// was fetched has absolute paths, and is confined to its folder in the cache.
 type Tree struct {
 	// Root is absolute, and has no symbolic links in it.
 	Root string
@@ -25,12 +26,18 @@ type Tree struct {
 	Git bool
 	// Given stands in for files on disk. It holds what the user's flags name, which may be anywhere.
 	Given map[string][]byte
+	// Fetched holds the remotes that earlier attempts at this render asked for.
+	Fetched map[manifest.Remote]Fetched
+
+	virtual virtualFiles
+	// log is nil unless Record was called.
+	log *Log
 }
 
 // Abs is the path as the operating system writes it.
 func (t *Tree) Abs(path string) string {
 	if native := filepath.FromSlash(path); filepath.IsAbs(native) {
-		return native
+		return filepath.Clean(native)
 	}
 	return filepath.Join(t.Root, filepath.FromSlash(path))
 }
@@ -38,42 +45,62 @@ func (t *Tree) Abs(path string) string {
 // Rel is the inverse of Abs.
 func (t *Tree) Rel(abs string) string {
 	rel, err := filepath.Rel(t.Root, abs)
-	if err != nil {
-		// It is on another drive.
+	// An error means that it is on another drive.
+	if _, isFetched := t.fetchedAt(abs); err != nil || isFetched {
 		rel = abs
 	}
 	return filepath.ToSlash(rel)
 }
 
+// Contains reports whether a path is dir or lies in it. Both are as the operating system writes them.
+func Contains(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// Within is Contains for two paths of a tree.
+func Within(file, dir string) bool {
+	if dir == "." {
+		return filepath.IsLocal(filepath.FromSlash(file))
+	}
+	return strings.HasPrefix(file, dir) && (len(file) == len(dir) || file[len(dir)] == '/')
+}
+
 // Resolve follows the symbolic links in a path.
 func (t *Tree) Resolve(path string) (string, error) {
-	abs := t.Abs(path)
-	inside := filepath.IsLocal(t.Rel(abs))
+	if t.virtual.holds(path) {
+		return path, nil
+	}
+	abs, boundary := t.Abs(path), t.Root
+	if remote, isFetched := t.fetchedAt(abs); isFetched {
+		boundary = t.Fetched[remote].Folder
+	}
+	inside := Contains(boundary, abs)
 	if !inside && t.Git {
 		return "", Failure(path, ErrOutside)
 	}
 	target, err := filepath.EvalSymlinks(abs)
 	if err != nil {
+		t.log.read(path)
 		return "", Failure(path, err)
 	}
-	resolved := t.Rel(target)
-	if inside && !filepath.IsLocal(resolved) {
+	if inside && !Contains(boundary, target) {
 		return "", Failure(path, ErrOutside)
 	}
-	return resolved, nil
+	return t.Rel(target), nil
 }
 
 // Stat describes the file that a path leads to.
 func (t *Tree) Stat(path string) (fs.FileInfo, error) {
+	if t.virtual.holds(path) {
+		return t.statVirtual(path)
+	}
 	resolved, err := t.Resolve(path)
 	if err != nil {
 		return nil, err
 	}
 	info, err := os.Stat(t.Abs(resolved))
-	if err != nil {
-		return nil, Failure(path, err)
-	}
-	return info, nil
+	return info, Failure(path, err)
 }
 
 // IsDir reports whether the path leads to a folder.
@@ -90,86 +117,65 @@ func (t *Tree) IsFile(path string) bool {
 
 // ReadFile reads a regular file.
 func (t *Tree) ReadFile(path string) ([]byte, error) {
+	if file, isVirtual := t.virtual.files[path]; isVirtual {
+		if file.copyOf == "" {
+			return file.data, nil
+		}
+		path = file.copyOf
+	}
+	t.log.read(path)
 	if data, given := t.Given[path]; given {
 		return data, nil
 	}
-	info, err := t.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		// Opening a named pipe would block for good.
-		return nil, Failure(path, errors.New("is not a regular file"))
-	}
-	data, err := os.ReadFile(t.Abs(path))
-	if err != nil {
-		return nil, Failure(path, err)
-	}
-	return data, nil
-}
-
-// ReadDir lists a folder, sorted by name.
-func (t *Tree) ReadDir(path string) ([]fs.DirEntry, error) {
 	resolved, err := t.Resolve(path)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(t.Abs(resolved))
+	t.log.read(resolved)
+	if info, err := os.Stat(t.Abs(resolved)); err == nil && !info.Mode().IsRegular() {
+		// Opening a named pipe would block for good.
+		return nil, Failure(path, errors.New("is not a regular file"))
+	}
+	data, err := os.ReadFile(t.Abs(resolved))
+	return data, Failure(path, err)
+}
+
+// ReadDir lists a folder, sorted by name.
+func (t *Tree) ReadDir(path string) ([]fs.DirEntry, error) {
+	if t.virtual.holds(path) {
+		return t.readVirtualDir(path)
+	}
+	resolved, err := t.Resolve(path)
 	if err != nil {
-		return nil, Failure(path, err)
+		return nil, err
 	}
-	return entries, nil
+	t.log.list(resolved)
+	entries, err := os.ReadDir(t.Abs(resolved))
+	return entries, Failure(path, err)
 }
 
-// Error is a file that could not be read. It names the file as reports do.
-type Error struct {
-	Path  string
-	Cause error
+// Walk visits everything under dir but .git, in order of name, and follows no
+// links. It goes into a folder if visit returns true for it.
+func (t *Tree) Walk(dir string, visit func(file string, isDir bool) bool) error {
+	entries, err := t.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		file := slashpath.Join(dir, entry.Name())
+		if entry.Name() != ".git" && visit(file, entry.IsDir()) && entry.IsDir() {
+			if err := t.Walk(file, visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// Failure wraps the cause of a failed read, if there is one, in an Error.
-func Failure(path string, cause error) error {
-	if cause == nil {
-		return nil
+// Below is a path in dir without dir.
+func Below(dir, file string) string {
+	if dir == "." {
+		return file
 	}
-	if system, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = system.Err
-	}
-	if errors.Is(cause, syscall.ENOTDIR) {
-		cause = fs.ErrNotExist
-	}
-	return &Error{Path: path, Cause: cause}
-}
-
-func (e *Error) Error() string {
-	return e.Path + " " + e.predicate()
-}
-
-func (e *Error) Unwrap() error {
-	return e.Cause
-}
-
-func (e *Error) predicate() string {
-	switch {
-	case errors.Is(e.Cause, fs.ErrNotExist):
-		return "does not exist"
-	case errors.Is(e.Cause, ErrOutside):
-		return e.Cause.Error()
-	default:
-		return fmt.Sprintf("cannot be read: %v", e.Cause)
-	}
-}
-
-// Unchecked is the error as the reason for which an app was not checked.
-func (e *Error) Unchecked() *manifest.Unchecked {
-	advice := "Restore the file, or correct what names it."
-	if errors.Is(e.Cause, ErrOutside) {
-		advice = "kubeheft reads nothing outside the repository. Copy the file into it."
-	}
-	return &manifest.Unchecked{
-		Cause:    manifest.RenderError,
-		Location: manifest.Location{File: e.Path},
-		Reason:   "it " + e.predicate(),
-		Advice:   advice,
-	}
+	return strings.TrimPrefix(strings.TrimPrefix(file, dir), "/")
 }

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"github.com/kubeheft/kubeheft/internal/redact"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
@@ -21,23 +21,70 @@ import (
 // addDependencies stands for `helm dependency build`, in memory. What is not
 // at hand gets a stand-in, since it is not needed if the values switch it off.
 func (l *library) addDependencies(parent *chart.Chart, dependents []string) error {
-	from := l.originOf(parent)
+	from, lock := l.originOf(parent), parent.Lock
 	for _, dependency := range parent.Metadata.Dependencies {
 		if isVendored(parent, dependency) {
 			continue
 		}
-		subchart, err := l.loadDependency(parent, dependency, append(dependents, from.path))
+		if parent.Lock == nil {
+			parent.Lock = lockFor(parent.Metadata.Dependencies)
+		}
+		remote, isRemote := remoteOf(dependency, lock)
+		if isRemote && !l.tree.Has(remote) {
+			at := l.declaration(parent, dependency)
+			parent.AddDependency(l.standIn(dependency, func() error {
+				_, err := l.tree.Need(remote, at)
+				return err
+			}))
+			continue
+		}
+		var subchart *chart.Chart
+		var err error
+		if isRemote {
+			subchart, err = l.loadFetched(remote, l.declaration(parent, dependency))
+		} else {
+			subchart, err = l.loadDependency(parent, dependency, append(dependents, from.path))
+		}
 		if unchecked, ok := errors.AsType[*manifest.Unchecked](err); ok {
-			subchart = l.standIn(dependency, unchecked)
+			subchart = l.standIn(dependency, func() error { return unchecked })
 		} else if err != nil {
 			return err
 		}
 		parent.AddDependency(subchart)
-		if parent.Lock == nil {
-			parent.Lock = lockFor(parent.Metadata.Dependencies)
-		}
 	}
 	return nil
+}
+
+// remoteOf is the chart that a dependency names, in the version of the lock file if that is still in its range.
+func remoteOf(dependency *chart.Dependency, lock *chart.Lock) (manifest.Remote, bool) {
+	version := dependency.Version
+	if lock != nil {
+		for _, locked := range lock.Dependencies {
+			if locked != nil && locked.Name == dependency.Name && chartutil.IsCompatibleRange(versionOf(dependency), locked.Version) {
+				version = locked.Version
+			}
+		}
+	}
+	isRemote := dependency.Repository != "" && !strings.HasPrefix(dependency.Repository, "file://")
+	return Remote(dependency.Repository, dependency.Name, version), isRemote
+}
+
+// Remote is a chart in a Helm repository or, for an oci:// address, in a registry.
+func Remote(repository, name, version string) manifest.Remote {
+	repository = strings.TrimSuffix(repository, "/")
+	if strings.HasPrefix(repository, "oci://") {
+		return manifest.Remote{Kind: manifest.OCIArtifact, URL: repository + "/" + name, Version: version}
+	}
+	return manifest.Remote{Kind: manifest.HelmChart, URL: repository, Chart: name, Version: version}
+}
+
+// loadFetched takes the archive as it is. Helm fetches no dependencies for a dependency.
+func (l *library) loadFetched(remote manifest.Remote, namedAt manifest.Location) (*chart.Chart, error) {
+	archive, err := l.tree.Need(remote, namedAt)
+	if err != nil {
+		return nil, err
+	}
+	return l.read(archive)
 }
 
 // isVendored goes by name alone, as action.CheckDependencies does, unless the
@@ -57,17 +104,11 @@ func isVendored(parent *chart.Chart, dependency *chart.Dependency) bool {
 func (l *library) loadDependency(parent *chart.Chart, dependency *chart.Dependency, dependents []string) (*chart.Chart, error) {
 	from := l.originOf(parent)
 	missing := &manifest.Unchecked{Cause: manifest.RenderError, Location: l.declaration(parent, dependency)}
-	source, isLocal := LocalDependency(from.path, dependency)
+	source, _ := LocalDependency(from.path, dependency)
 	switch {
-	case dependency.Repository == "" || from.packed && isLocal:
+	case dependency.Repository == "" || from.packed:
 		missing.Reason = fmt.Sprintf("the dependency %s is missing from charts/", dependency.Name)
 		missing.Advice = "Put it there, or name its repository."
-		return nil, missing
-	case !isLocal:
-		missing.Cause = manifest.NotCached
-		missing.Reason = fmt.Sprintf("the dependency %s %s is not in charts/, and kubeheft does not fetch it from %s",
-			dependency.Name, dependency.Version, redact.URL(dependency.Repository))
-		missing.Advice = fmt.Sprintf("Run `helm dependency build %s` first.", from.path)
 		return nil, missing
 	case slices.Contains(dependents, source):
 		missing.Reason = "the charts depend on each other: " + strings.Join(append(dependents, source), " → ")
@@ -106,26 +147,26 @@ func LocalDependency(dir string, dependency *chart.Dependency) (string, bool) {
 	return path.Join(dir, target), isLocal
 }
 
-func (l *library) standIn(dependency *chart.Dependency, reason *manifest.Unchecked) *chart.Chart {
+func (l *library) standIn(dependency *chart.Dependency, need func() error) *chart.Chart {
 	const version = "0.0.0"
 	marker := &chart.File{}
-	l.absent[marker] = reason
+	l.absent[marker] = need
 	// Helm applies a condition only to a subchart whose version is the one asked for.
 	dependency.Version = version
 	return &chart.Chart{Raw: []*chart.File{marker}, Metadata: &chart.Metadata{Name: dependency.Name, Version: version}}
 }
 
-// firstAbsent finds a stand-in that is left once the values have switched subcharts off.
-func (l *library) firstAbsent(c *chart.Chart) error {
-	if reason, isAbsent := l.absent[c.Raw[0]]; isAbsent {
-		return reason
+// needAbsent asks for each stand-in that is left once the values have switched
+// subcharts off, so that all are fetched at once, and returns the first error.
+func (l *library) needAbsent(c *chart.Chart) error {
+	if need, isAbsent := l.absent[c.Raw[0]]; isAbsent {
+		return need()
 	}
+	var first error
 	for _, subchart := range c.Dependencies() {
-		if err := l.firstAbsent(subchart); err != nil {
-			return err
-		}
+		first = cmp.Or(first, l.needAbsent(subchart))
 	}
-	return nil
+	return first
 }
 
 // declaration finds the line that lists a dependency.

@@ -37,12 +37,13 @@ type library struct {
 	helm4 bool
 	// origins is keyed by a chart's first file, which the copies that Helm makes for aliases share.
 	origins map[*chart.File]origin
-	// absent holds, in the same way, the stand-ins for dependencies that are not at hand.
-	absent map[*chart.File]*manifest.Unchecked
+	// absent holds, in the same way, the stand-ins for dependencies that are not at
+	// hand, each with what says why, or has it fetched.
+	absent map[*chart.File]func() error
 }
 
 func newLibrary(tree *files.Tree, helm4 bool) *library {
-	return &library{tree: tree, helm4: helm4, origins: map[*chart.File]origin{}, absent: map[*chart.File]*manifest.Unchecked{}}
+	return &library{tree: tree, helm4: helm4, origins: map[*chart.File]origin{}, absent: map[*chart.File]func() error{}}
 }
 
 func (l *library) originOf(c *chart.Chart) origin {
@@ -51,6 +52,15 @@ func (l *library) originOf(c *chart.Chart) origin {
 
 // load reads the chart in a folder or an archive. dependents are the charts that led to it by file://.
 func (l *library) load(source string, dependents []string) (*chart.Chart, error) {
+	loaded, err := l.read(source)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, l.addDependencies(loaded, dependents)
+}
+
+// read reads a chart with the subcharts that it holds.
+func (l *library) read(source string) (*chart.Chart, error) {
 	from := origin{path: source, packed: !l.tree.IsDir(source)}
 	var content []*loader.BufferedFile
 	var err error
@@ -65,11 +75,7 @@ func (l *library) load(source string, dependents []string) (*chart.Chart, error)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := l.assemble(content, from)
-	if err != nil {
-		return nil, err
-	}
-	return loaded, l.addDependencies(loaded, dependents)
+	return l.assemble(content, from)
 }
 
 func unpack(archive []byte, from origin) ([]*loader.BufferedFile, error) {
@@ -148,4 +154,18 @@ func (l *library) loadOwn(own []*loader.BufferedFile, from origin) (*chart.Chart
 		}
 	}
 	return loaded, nil
+}
+
+// Unpack puts a chart's archive in a folder in memory, for a deployer that names files in it.
+func Unpack(tree *files.Tree, archive string) (string, error) {
+	data, err := tree.ReadFile(archive)
+	if err != nil {
+		return "", err
+	}
+	content, err := unpack(data, origin{path: archive})
+	dir := tree.NewFolder()
+	for _, file := range content {
+		tree.Write(path.Join(dir, file.Name), file.Data, manifest.Location{File: archive})
+	}
+	return dir, err
 }

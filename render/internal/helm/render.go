@@ -15,33 +15,56 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 
-	"github.com/kubeheft/kubeheft/internal/redact"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
-// Render renders a chart as a first install does. The app that it returns has its release name filled in.
+// Extras are what Argo CD, Flux and Kustomize can ask for beyond Helm's flags.
+type Extras struct {
+	// Defaults are files that, merged, replace the chart's values.yaml.
+	Defaults []string
+	SkipCRDs bool
+	// PostRender changes the objects that are neither hooks nor from crds/.
+	PostRender func([]manifest.Object) ([]manifest.Object, error)
+}
+
+// Render renders the chart of an app that is declared or guessed. The app that it returns has its release name filled in.
 func Render(tree *files.Tree, app manifest.App) (manifest.Rendered, error) {
+	source := app.Path
 	if remote := app.Helm.Remote; remote != nil {
-		return manifest.Rendered{}, &manifest.Unchecked{
-			Cause:  manifest.NotCached,
-			Reason: fmt.Sprintf("the chart %s %s is in %s, and kubeheft does not fetch it", remote.Chart, remote.Version, redact.URL(remote.Repo)),
-			Advice: "Run `helm pull`, and give the archive as the app's path.",
+		if err := Touch(tree, app.Helm.ValuesFiles); err != nil {
+			return manifest.Rendered{}, err
+		}
+		var err error
+		if source, err = tree.Need(Remote(remote.Repo, remote.Chart, remote.Version), manifest.Location{File: app.Path}); err != nil {
+			return manifest.Rendered{}, err
 		}
 	}
-	rendered, err := install(tree, app)
+	rendered, err := Install(tree, source, app, Extras{})
 	unchecked, failed := errors.AsType[*manifest.Unchecked](err)
-	if !failed || !app.Guessed || app.Helm.HasValues() || unchecked.Cause == manifest.NotCached {
+	if !failed || !app.Guessed || app.Helm.HasValues() || unchecked.Cause != manifest.RenderError && unchecked.Cause != manifest.NeedsValues {
 		return rendered, err
 	}
 	for _, values := range ciValues(tree, app.Path) {
 		app.Helm.ValuesFiles = []string{values}
-		if rendered, err := install(tree, app); err == nil {
+		if rendered, err := Install(tree, source, app, Extras{}); err == nil {
 			rendered.Notes = append(rendered.Notes, "its default values do not render, so it was checked with "+values)
 			return rendered, nil
 		}
 	}
 	return rendered, err
+}
+
+// Touch reads values files before their chart is fetched, so that they are known to be the app's even if it cannot be.
+func Touch(tree *files.Tree, valuesFiles []string) error {
+	var first error
+	for _, file := range valuesFiles {
+		if !IsURL(file) {
+			_, err := tree.ReadValues(file)
+			first = cmp.Or(first, err)
+		}
+	}
+	return first
 }
 
 // ciValues lists the values files that chart-testing would install the chart with.
@@ -56,20 +79,25 @@ func ciValues(tree *files.Tree, dir string) []string {
 	return found
 }
 
-// install follows Install.Run in Helm's pkg/action, up to where that needs a cluster.
-func install(tree *files.Tree, app manifest.App) (manifest.Rendered, error) {
+// Install renders the chart at source as a first install of the app does. It
+// follows Install.Run in Helm's pkg/action, up to where that needs a cluster.
+func Install(tree *files.Tree, source string, app manifest.App, extras Extras) (manifest.Rendered, error) {
+	tree.Own(source)
 	helm4 := app.Deployer != manifest.Helm3
 	charts := newLibrary(tree, helm4)
-	root, err := charts.load(app.Path, nil)
+	given, err := userValues(tree, app.Helm, helm4)
 	if err != nil {
+		return manifest.Rendered{}, err
+	}
+	root, err := charts.load(source, nil)
+	if err != nil {
+		return manifest.Rendered{}, err
+	}
+	if err := replaceDefaults(tree, root, extras.Defaults); err != nil {
 		return manifest.Rendered{}, err
 	}
 	if app.Helm.ReleaseName == "" {
 		app.Helm.ReleaseName = releaseName(app, root)
-	}
-	given, err := userValues(tree, app.Helm, helm4)
-	if err != nil {
-		return manifest.Rendered{}, err
 	}
 	top, err := charts.prepare(root, given, app)
 	if err != nil {
@@ -88,11 +116,30 @@ func install(tree *files.Tree, app manifest.App) (manifest.Rendered, error) {
 		return manifest.Rendered{}, err
 	}
 
+	if output.objects, err = extras.apply(output.objects); err != nil {
+		return manifest.Rendered{}, err
+	}
+
 	rendered := manifest.Rendered{App: app, Objects: output.objects}
 	if app.Deployer.StoresRelease() {
 		rendered.Release, err = encodeRelease(app, root, charts.originOf(root), given, output, notes)
 	}
 	return rendered, err
+}
+
+func (e Extras) apply(objects []manifest.Object) ([]manifest.Object, error) {
+	byRole := map[manifest.Role][]manifest.Object{}
+	for _, object := range objects {
+		byRole[object.Role] = append(byRole[object.Role], object)
+	}
+	if e.SkipCRDs {
+		delete(byRole, manifest.ChartCRD)
+	}
+	var err error
+	if e.PostRender != nil && len(byRole[manifest.Regular]) > 0 {
+		byRole[manifest.Regular], err = e.PostRender(byRole[manifest.Regular])
+	}
+	return slices.Concat(byRole[manifest.ChartCRD], byRole[manifest.Regular], byRole[manifest.Hook]), err
 }
 
 // prepare switches subcharts on and off, and returns all that templates can see.
@@ -104,7 +151,7 @@ func (l *library) prepare(root *chart.Chart, given map[string]any, app manifest.
 	if err := chartutil.ProcessDependenciesWithMerge(root, given); err != nil {
 		return nil, chartError(metadata, err.Error(), "Correct the values of the subchart.")
 	}
-	if err := l.firstAbsent(root); err != nil {
+	if err := l.needAbsent(root); err != nil {
 		return nil, err
 	}
 	capabilities, err := l.capabilities(app.Cluster)
@@ -121,7 +168,7 @@ func (l *library) prepare(root *chart.Chart, given map[string]any, app manifest.
 	if l.helm4 {
 		defaults = withoutNullDefaults(root, given)
 	}
-	release := chartutil.ReleaseOptions{Name: app.Helm.ReleaseName, Namespace: app.Namespace, Revision: 1, IsInstall: true}
+	release := chartutil.ReleaseOptions{Name: app.Helm.ReleaseName, Namespace: cmp.Or(app.Namespace, "default"), Revision: 1, IsInstall: true}
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(defaults, given, release, capabilities, true)
 	if err != nil {
 		return nil, chartError(metadata, err.Error(), "Correct the values.")

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/internal/redact"
 	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
 const (
@@ -26,8 +28,9 @@ const (
 // stands for chartutil.ValidateAgainstSchema, which loads any $ref that it meets.
 func (l *library) validate(c *chart.Chart, values map[string]any, keyPath []string) error {
 	if c.Schema != nil {
-		if err := validateOne(c.Schema, values); err != nil {
-			return schemaError(l.originOf(c).locate(schemaFile, 0), keyPath, err)
+		references := &schemaLoader{tree: l.tree, namedAt: l.originOf(c).locate(schemaFile, 0)}
+		if err := validateOne(c.Schema, values, references); err != nil {
+			return cmp.Or(references.problem, error(schemaError(references.namedAt, keyPath, err)))
 		}
 	}
 	for _, subchart := range c.Dependencies() {
@@ -40,14 +43,14 @@ func (l *library) validate(c *chart.Chart, values map[string]any, keyPath []stri
 	return nil
 }
 
-func validateOne(schema []byte, values map[string]any) error {
+func validateOne(schema []byte, values map[string]any, references *schemaLoader) error {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	if err != nil {
 		return err
 	}
 	const url = "file:///" + schemaFile
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(noLoader{})
+	compiler.UseLoader(references)
 	if err := compiler.AddResource(url, document); err != nil {
 		return err
 	}
@@ -58,24 +61,37 @@ func validateOne(schema []byte, values map[string]any) error {
 	return compiled.Validate(values)
 }
 
-// noLoader follows no reference out of a schema.
-type noLoader struct{}
+// schemaLoader has a remote reference fetched, and follows none to a file.
+type schemaLoader struct {
+	tree    *files.Tree
+	namedAt manifest.Location
+	// problem is kept here because the library does not wrap a loader's error.
+	problem error
+}
 
-func (noLoader) Load(url string) (any, error) {
+func (s *schemaLoader) Load(url string) (any, error) {
 	if strings.HasPrefix(url, "urn:") {
 		// Helm lets a URN stand for any value.
 		return true, nil
 	}
-	return nil, errors.ErrUnsupported
+	if !IsURL(url) {
+		return nil, errors.ErrUnsupported
+	}
+	var file string
+	if file, s.problem = s.tree.Need(manifest.Remote{Kind: manifest.HTTPFile, URL: url}, s.namedAt); s.problem != nil {
+		return nil, s.problem
+	}
+	data, err := s.tree.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
 }
 
 func schemaError(location manifest.Location, keyPath []string, err error) *manifest.Unchecked {
 	unchecked := &manifest.Unchecked{Cause: manifest.RenderError, Location: location}
 	if reference, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		if strings.HasPrefix(reference.URL, "http") {
-			unchecked.Cause = manifest.NotCached
-		}
-		unchecked.Reason = fmt.Sprintf("the values schema refers to %s, which kubeheft does not load", redact.URL(reference.URL))
+		unchecked.Reason = fmt.Sprintf("the values schema refers to %s, which cannot be loaded", redact.URL(reference.URL))
 		unchecked.Advice = "Put the definition in the schema itself, or pass " + skipSchema + "."
 		return unchecked
 	}

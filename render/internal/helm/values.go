@@ -20,7 +20,13 @@ import (
 func userValues(tree *files.Tree, options manifest.HelmOptions, helm4 bool) (map[string]any, error) {
 	values := map[string]any{}
 	for _, file := range options.ValuesFiles {
-		data, err := tree.ReadFile(file)
+		if IsURL(file) {
+			var err error
+			if file, err = tree.Need(manifest.Remote{Kind: manifest.HTTPFile, URL: file}, manifest.Location{}); err != nil {
+				return nil, err
+			}
+		}
+		data, err := tree.ReadValues(file)
 		if err != nil {
 			return nil, err
 		}
@@ -28,12 +34,36 @@ func userValues(tree *files.Tree, options manifest.HelmOptions, helm4 bool) (map
 		if err != nil {
 			return nil, err
 		}
-		overlay(values, layer)
+		Overlay(values, layer)
 	}
-	if err := ApplySetFlags(values, options, func(name string) ([]byte, error) { return tree.ReadFile(SetFileKey(name)) }); err != nil {
-		return nil, &manifest.Unchecked{Cause: manifest.RenderError, Reason: err.Error(), Advice: "Correct the flag."}
+	readFile := func(name string) ([]byte, error) {
+		if data, isFlag := tree.Given[SetFileKey(name)]; isFlag {
+			return data, nil
+		}
+		return tree.ReadFile(name)
+	}
+	if err := ApplySetFlags(values, options, readFile); err != nil {
+		return nil, &manifest.Unchecked{Cause: manifest.RenderError, Reason: err.Error(), Advice: "Correct the parameter."}
 	}
 	return values, nil
+}
+
+// IsURL reports whether a values file is to be fetched.
+func IsURL(file string) bool {
+	return strings.HasPrefix(file, "https://") || strings.HasPrefix(file, "http://")
+}
+
+// replaceDefaults does what Flux's valuesFiles does.
+func replaceDefaults(tree *files.Tree, root *chart.Chart, defaults []string) (err error) {
+	if len(defaults) > 0 {
+		root.Values, err = userValues(tree, manifest.HelmOptions{ValuesFiles: defaults}, true)
+	}
+	return err
+}
+
+// ParseValues reads a values file as Helm 4 does.
+func ParseValues(file string, data []byte) (map[string]any, error) {
+	return parseValues(file, data, true)
 }
 
 // SetFileKey is the name under which a tree is given the file of a --set-file,
@@ -79,7 +109,7 @@ func setJSON(assignment string, values map[string]any) error {
 	if err := json.Unmarshal([]byte(assignment), &layer); err != nil {
 		return err
 	}
-	overlay(values, layer)
+	Overlay(values, layer)
 	return nil
 }
 
@@ -98,18 +128,18 @@ func parseValues(file string, data []byte, helm4 bool) (map[string]any, error) {
 		if err := yaml.Unmarshal(text.Content, &layer); err != nil {
 			return nil, documents.YAMLError(file, text.FirstLine, err)
 		}
-		overlay(values, layer)
+		Overlay(values, layer)
 	}
 	return values, nil
 }
 
-// overlay lays one values file over another: maps merge, and all else is replaced.
-func overlay(values, layer map[string]any) {
+// Overlay lays one values file over another: maps merge, and all else is replaced.
+func Overlay(values, layer map[string]any) {
 	for key, value := range layer {
 		below, wasMap := values[key].(map[string]any)
 		above, isMap := value.(map[string]any)
 		if wasMap && isMap {
-			overlay(below, above)
+			Overlay(below, above)
 		} else {
 			values[key] = value
 		}

@@ -36,6 +36,8 @@ type File struct {
 	Path string
 	spec types.Kustomization
 	text []byte
+	// edited is set once spec is no longer what text says.
+	edited bool
 }
 
 var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)

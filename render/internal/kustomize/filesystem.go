@@ -28,6 +28,10 @@ func (f fileSystem) ReadFile(name string) ([]byte, error) {
 }
 
 func (f fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	if _, isReplaced := f.replaced[f.tree.Rel(name)]; isReplaced {
+		// A generated kustomization is not on disk.
+		return filesys.ConfirmedDir(filepath.Dir(name)), filepath.Base(name), nil
+	}
 	resolved, err := f.tree.Resolve(f.tree.Rel(name))
 	if err != nil {
 		return "", "", err

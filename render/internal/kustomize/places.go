@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -34,9 +33,9 @@ func newPlaces(tree *files.Tree, dir string) *places {
 // the built name, since prefixes and suffixes may have been added to it.
 func (p *places) find(origin *resource.Origin, kind, name string) manifest.Location {
 	if origin.Path == "" {
-		return manifest.Location{File: path.Join(p.dir, filepath.ToSlash(origin.ConfiguredIn))}
+		return manifest.Location{File: p.pathOf(origin.ConfiguredIn)}
 	}
-	location := manifest.Location{File: path.Join(p.dir, filepath.ToSlash(origin.Path))}
+	location := manifest.Location{File: p.pathOf(origin.Path)}
 	longest := 0
 	for _, start := range p.startsIn(location.File) {
 		if start.kind == kind && len(start.name) > longest && strings.Contains(name, start.name) {
@@ -46,10 +45,15 @@ func (p *places) find(origin *resource.Origin, kind, name string) manifest.Locat
 	return location
 }
 
+// pathOf goes by the absolute path, since an origin in the cache is written as a way out of the folder.
+func (p *places) pathOf(origin string) string {
+	return p.tree.Rel(filepath.Join(p.tree.Abs(p.dir), origin))
+}
+
 // Patterns, since parsing every file again would double the time of a build.
 var (
 	kindLine = regexp.MustCompile(`\nkind: *["']?(\w+)`)
-	nameLine = regexp.MustCompile(`\nmetadata:.*\n(?:(?: .*)?\n)*? {1,4}name: *["']?([^\s"']+)`)
+	nameLine = regexp.MustCompile(`\nmetadata:.*\n(?:(?: .*)?\n)*? {1,4}name: *(?:&\S+ +)?["']?([^\s"']+)`)
 )
 
 func (p *places) startsIn(file string) []documentStart {

@@ -3,8 +3,8 @@ package kustomize
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -20,6 +20,9 @@ type Reference struct {
 	Includes bool
 	// IsYAML is set when a file that it names must be YAML.
 	IsYAML bool
+
+	// entry is the field that ends in Written.
+	entry *string
 }
 
 // remote matches what Kustomize fetches over HTTP or takes for a git repository.
@@ -28,52 +31,62 @@ var remote = regexp.MustCompile(`(?i)^(git::|(https?|ssh|file|oci)://|github\.co
 // References lists what the kustomization reads.
 func (k *File) References() []Reference {
 	var references []Reference
-	add := func(like Reference, entries ...string) {
-		for _, entry := range entries {
-			// Several fields take the content of a file in place of its name.
-			if entry == "" || strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") {
-				continue
+	add := func(like Reference, entry *string, written string) {
+		// Several fields take the content of a file in place of its name.
+		if written == "" || strings.Contains(written, "\n") || strings.HasPrefix(written, "{") {
+			return
+		}
+		like.entry, like.Written, like.Path = entry, written, k.pathOf(written)
+		if like.Includes && remote.MatchString(written) || strings.Contains(written, "://") {
+			like.Path = ""
+		}
+		references = append(references, like)
+	}
+	addAll := func(like Reference, lists ...[]string) {
+		for _, list := range lists {
+			for i := range list {
+				add(like, &list[i], list[i])
 			}
-			like.Written, like.Path = entry, path.Join(path.Dir(k.Path), entry)
-			if path.IsAbs(entry) {
-				like.Path = entry
-			}
-			if like.Includes && remote.MatchString(entry) || strings.Contains(entry, "://") {
-				like.Path = ""
-			}
-			references = append(references, like)
 		}
 	}
 	spec := &k.spec
 	//nolint:staticcheck // Deprecated fields still work, and are still common.
 	bases, strategicMerge, json6902 := spec.Bases, spec.PatchesStrategicMerge, spec.PatchesJson6902
 
-	add(Reference{Includes: true, IsYAML: true}, slices.Concat(spec.Resources, bases, spec.Components, spec.Generators, spec.Transformers, spec.Validators)...)
+	addAll(Reference{Includes: true, IsYAML: true}, spec.Resources, bases, spec.Components, spec.Generators, spec.Transformers, spec.Validators)
 	yamlFile := Reference{IsYAML: true}
-	add(yamlFile, slices.Concat(spec.Crds, spec.Configurations)...)
-	add(yamlFile, spec.OpenAPI["path"])
-	for _, patch := range strategicMerge {
-		add(yamlFile, string(patch))
+	addAll(yamlFile, spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]})
+	for i := range strategicMerge {
+		add(yamlFile, (*string)(&strategicMerge[i]), string(strategicMerge[i]))
 	}
-	for _, patch := range slices.Concat(spec.Patches, json6902) {
-		add(yamlFile, patch.Path)
+	for _, patches := range [][]types.Patch{spec.Patches, json6902} {
+		for i := range patches {
+			add(yamlFile, &patches[i].Path, patches[i].Path)
+		}
 	}
-	for _, replacement := range spec.Replacements {
-		add(yamlFile, replacement.Path)
+	for i := range spec.Replacements {
+		add(yamlFile, &spec.Replacements[i].Path, spec.Replacements[i].Path)
 	}
 	for _, generator := range k.generators() {
-		add(Reference{}, append(generator.EnvSources, generator.EnvSource)...)
-		for _, source := range generator.FileSources {
-			if _, file, hasKey := strings.Cut(source, "="); hasKey {
+		addAll(Reference{}, generator.EnvSources, []string{generator.EnvSource})
+		for i, source := range generator.FileSources {
+			if key, file, hasKey := strings.Cut(source, "="); hasKey && !strings.Contains(key, "://") {
 				source = file
 			}
-			add(Reference{}, source)
+			add(Reference{}, &generator.FileSources[i], source)
 		}
 	}
 	for _, chart := range spec.HelmCharts {
-		add(yamlFile, append(chart.AdditionalValuesFiles, chart.ValuesFile)...)
+		addAll(yamlFile, chart.AdditionalValuesFiles, []string{chart.ValuesFile})
 	}
 	return references
+}
+
+func (k *File) pathOf(written string) string {
+	if filepath.IsAbs(written) {
+		return written
+	}
+	return path.Join(path.Dir(k.Path), written)
 }
 
 func (k *File) generators() []types.GeneratorArgs {
@@ -87,17 +100,22 @@ func (k *File) generators() []types.GeneratorArgs {
 	return generators
 }
 
-// LocalCharts lists the folders of the charts in the repository that helmCharts names.
+// LocalCharts lists the folders in which Kustomize looks for the charts that helmCharts names.
 func (k *File) LocalCharts() []string {
-	home := ""
-	if k.spec.HelmGlobals != nil {
-		home = k.spec.HelmGlobals.ChartHome
-	}
 	var charts []string
 	for _, chart := range k.spec.HelmCharts {
-		if chart.Repo == "" {
-			charts = append(charts, path.Join(path.Dir(k.Path), cmp.Or(home, types.HelmDefaultHome), chart.Name))
-		}
+		charts = append(charts, k.localChart(chart))
 	}
 	return charts
+}
+
+func (k *File) localChart(chart types.HelmChart) string {
+	home := types.HelmDefaultHome
+	if k.spec.HelmGlobals != nil {
+		home = cmp.Or(k.spec.HelmGlobals.ChartHome, home)
+	}
+	if chart.Repo != "" && chart.Version != "" {
+		home = path.Join(home, chart.Name+"-"+chart.Version)
+	}
+	return k.pathOf(path.Join(home, chart.Name))
 }

@@ -2,31 +2,44 @@
 package kustomize
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/kubeheft/kubeheft/internal/redact"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/documents"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
-// Render builds the kustomization in dir. Kustomize has global state, so it is not safe for concurrent use.
-func Render(tree *files.Tree, dir string) ([]manifest.Object, error) {
-	dir, err := tree.Resolve(dir)
+// Options are what a deployer does to a kustomization before it builds it.
+type Options struct {
+	// Generate lists the resources of a folder that has no kustomization file. If it is nil, that is an error.
+	Generate func() ([]string, error)
+	// Edit changes the top kustomization.
+	Edit func(*types.Kustomization) error
+}
+
+// Render builds the kustomization in dir for an app. Kustomize has global state, so it is not safe for concurrent use.
+func Render(tree *files.Tree, dir string, app manifest.App, edits Options) ([]manifest.Object, error) {
+	top, err := openTop(tree, dir, edits)
 	if err != nil {
 		return nil, err
 	}
-	seen := &survey{tree: tree, done: map[string]*File{}}
-	if err := seen.visit(dir, nil, manifest.Location{File: dir}); err != nil {
+	dir = path.Dir(top.Path)
+	seen := &survey{tree: tree, app: app, done: map[string]*File{}}
+	if err := cmp.Or(seen.enter(top, trail{}), seen.missing); err != nil {
 		return nil, err
 	}
 	if seen.hasCustomSchema() {
@@ -35,8 +48,7 @@ func Render(tree *files.Tree, dir string) ([]manifest.Object, error) {
 		defer openapi.ResetOpenAPI()
 	}
 
-	top := seen.done[dir]
-	tracked, err := top.withOrigins()
+	replaced, err := seen.asKustomizeSees(top)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +56,7 @@ func Render(tree *files.Tree, dir string) ([]manifest.Object, error) {
 	options.Reorder = krusty.ReorderOptionUnspecified
 	// Flux builds without the restriction, and Argo CD often does. The tree still confines reads.
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	built, err := krusty.MakeKustomizer(options).Run(fileSystem{tree: tree, replaced: map[string][]byte{top.Path: tracked}}, tree.Abs(dir))
+	built, err := krusty.MakeKustomizer(options).Run(fileSystem{tree: tree, replaced: replaced}, tree.Abs(dir))
 	if err != nil {
 		if broken := seen.brokenFile(); broken != nil {
 			return nil, broken
@@ -58,15 +70,42 @@ func (k *File) asksForOrigins() bool {
 	return slices.Contains(k.spec.BuildMetadata, types.OriginAnnotations)
 }
 
-// withOrigins is the file with the option that makes each object name the file that it came from.
-func (k *File) withOrigins() ([]byte, error) {
-	// The option would hide from Kustomize that a file is empty, which it refuses.
-	if isEmpty := k.spec.CheckEmpty() != nil; isEmpty || k.asksForOrigins() {
-		return k.text, nil
+func openTop(tree *files.Tree, dir string, edits Options) (*File, error) {
+	dir, err := tree.Resolve(dir)
+	if err != nil {
+		return nil, err
 	}
-	spec := k.spec
-	spec.BuildMetadata = append(slices.Clone(spec.BuildMetadata), types.OriginAnnotations)
-	return json.Marshal(spec)
+	var top *File
+	if _, exists := FileIn(tree, dir); exists || edits.Generate == nil {
+		top, err = readIn(tree, dir, manifest.Location{File: dir})
+	} else {
+		top = &File{Path: path.Join(dir, konfig.DefaultKustomizationFileName()), edited: true}
+		top.spec.Resources, err = edits.Generate()
+	}
+	if err == nil && edits.Edit != nil {
+		top.edited, err = true, edits.Edit(&top.spec)
+	}
+	return top, err
+}
+
+// asKustomizeSees returns the kustomization files that are not as on disk. The
+// top one has the option that makes each object name the file that it came from.
+func (s *survey) asKustomizeSees(top *File) (map[string][]byte, error) {
+	replaced := map[string][]byte{}
+	for _, k := range s.done {
+		spec := k.spec
+		// The option would hide from Kustomize that a file is empty, which it refuses.
+		if isEmpty := spec.CheckEmpty() != nil; k == top && !k.asksForOrigins() && (!isEmpty || k.edited) {
+			spec.BuildMetadata = append(slices.Clone(spec.BuildMetadata), types.OriginAnnotations)
+		} else if !k.edited {
+			continue
+		}
+		var err error
+		if replaced[k.Path], err = json.Marshal(spec); err != nil {
+			return nil, err
+		}
+	}
+	return replaced, nil
 }
 
 func objectsOf(built resmap.ResMap, top *File, places *places) ([]manifest.Object, error) {
@@ -117,7 +156,8 @@ func explain(tree *files.Tree, top *File, err error) error {
 		text = text[last[1]:]
 	}
 	if match := remoteURL.FindStringSubmatch(text); match != nil {
-		return remoteError(location, match[1])
+		return buildError(location, "a transformer's or generator's own file names "+redact.URL(match[1])+", which only Kustomize itself would fetch",
+			"Put that file in the repository.")
 	}
 	if needsPlugin.MatchString(text) {
 		return pluginError(location, "a generator or transformer needs a Kustomize plugin")

@@ -1,86 +1,102 @@
 package kustomize
 
 import (
-	"fmt"
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/kubeheft/kubeheft/internal/redact"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/documents"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
 // survey walks through a kustomization and all that it includes before
-// Kustomize does. Kustomize would fetch what is remote, and its errors name no
-// line and repeat themselves at every level.
+// Kustomize does. It points what is remote at the cache and renders helmCharts,
+// where Kustomize would run git and helm. And it finds most mistakes first,
+// since Kustomize's errors name no line and repeat themselves at every level.
 type survey struct {
 	tree *files.Tree
+	app  manifest.App
 	// done holds the kustomizations that were seen, by their folders.
 	done map[string]*File
 	// yamlFiles are in the order in which they were met.
 	yamlFiles []string
+	// missing is the first remote or chart that is not at hand. The survey goes on past it, so that all are fetched at once.
+	missing error
 }
 
-// visit surveys the kustomization in dir. chain holds the folders that led to it.
-func (s *survey) visit(dir string, chain []string, namedAt manifest.Location) error {
+// trail is how the survey got to a kustomization.
+type trail struct {
+	folders []string
+	// namespace is the nearest that a kustomization above sets.
+	namespace string
+}
+
+func (s *survey) visit(dir string, from trail, namedAt manifest.Location) error {
 	dir, err := s.tree.Resolve(dir)
 	if err != nil {
 		return err
 	}
-	if at := slices.Index(chain, dir); at >= 0 {
-		return buildError(namedAt, "the kustomizations include each other: "+strings.Join(append(chain[at:], dir), " → "),
+	if at := slices.Index(from.folders, dir); at >= 0 {
+		return buildError(namedAt, "the kustomizations include each other: "+strings.Join(append(from.folders[at:], dir), " → "),
 			"Remove one of the entries.")
 	}
 	if s.done[dir] != nil {
 		return nil
 	}
-	file, found := FileIn(s.tree, dir)
-	if !found {
-		return buildError(namedAt, dir+" has no kustomization.yaml", "Add one, or name the folder's files one by one.")
-	}
-	k, err := Read(s.tree, file)
+	k, err := readIn(s.tree, dir, namedAt)
 	if err != nil {
 		return err
 	}
-	if err := k.refuseHelmCharts(); err != nil {
-		return err
+	return s.enter(k, from)
+}
+
+func readIn(tree *files.Tree, dir string, namedAt manifest.Location) (*File, error) {
+	file, found := FileIn(tree, dir)
+	if !found {
+		return nil, buildError(namedAt, dir+" has no kustomization.yaml", "Add one, or name the folder's files one by one.")
 	}
+	return Read(tree, file)
+}
+
+func (s *survey) enter(k *File, from trail) error {
+	dir := path.Dir(k.Path)
 	s.done[dir] = k
+	here := trail{folders: append(slices.Clone(from.folders), dir), namespace: cmp.Or(k.spec.Namespace, from.namespace)}
 	for _, reference := range k.References() {
-		if err := s.follow(k, reference, append(chain, dir)); err != nil {
+		if err := s.follow(k, reference, here); err != nil {
 			return err
 		}
 	}
+	s.inflateCharts(k, here.namespace)
 	return nil
 }
 
-func (s *survey) follow(k *File, reference Reference, chain []string) error {
+func (s *survey) follow(k *File, reference Reference, here trail) error {
 	if reference.Path == "" {
-		return remoteError(k.locate(reference.Written), reference.Written)
+		var err error
+		if reference.Path, err = s.fetched(reference, k.locate(reference.Written)); err != nil {
+			s.missing = cmp.Or(s.missing, err)
+			return nil
+		}
+		k.redirect(reference, s.tree)
 	}
 	info, err := s.tree.Stat(reference.Path)
 	switch {
 	case err != nil:
 		return buildError(k.locate(reference.Written), err.Error(), "Correct the entry, or add the file.")
 	case info.IsDir() && reference.Includes:
-		return s.visit(reference.Path, chain, k.locate(reference.Written))
+		return s.visit(reference.Path, here, k.locate(reference.Written))
+	case info.IsDir():
 	case reference.IsYAML:
 		s.yamlFiles = append(s.yamlFiles, reference.Path)
+		fallthrough
+	default:
+		// It is the app's even if the build does not get as far as it.
+		_, err = s.tree.ReadFile(reference.Path)
 	}
-	return nil
-}
-
-func (k *File) refuseHelmCharts() error {
-	if len(k.spec.HelmCharts)+len(k.spec.HelmChartInflationGenerator) == 0 {
-		return nil
-	}
-	for _, chart := range k.spec.HelmCharts {
-		if chart.Repo != "" {
-			return remoteError(k.locate(chart.Repo), fmt.Sprintf("the chart %s in %s", chart.Name, chart.Repo))
-		}
-	}
-	return pluginError(k.locate("helmCharts:"), "helmCharts needs the helm program")
+	return err
 }
 
 // brokenFile returns the syntax error in the first file that has one.
@@ -110,13 +126,6 @@ const pipeIt = "Check its objects with `kustomize build ... | kubeheft check -`.
 
 func buildError(location manifest.Location, reason, advice string) *manifest.Unchecked {
 	return &manifest.Unchecked{Cause: manifest.RenderError, Location: location, Reason: reason, Advice: advice}
-}
-
-func remoteError(location manifest.Location, what string) *manifest.Unchecked {
-	return &manifest.Unchecked{
-		Cause: manifest.NotCached, Location: location, Advice: pipeIt,
-		Reason: redact.URL(what) + " is remote, and kubeheft does not fetch it",
-	}
 }
 
 func pluginError(location manifest.Location, reason string) *manifest.Unchecked {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
 // Process is a worker that is started when it is first needed, and again after
@@ -54,7 +55,8 @@ func (p *Process) Render(ctx context.Context, job Job, timeout time.Duration) (O
 		unchecked = timedOut(timeout)
 	}
 	unchecked.Location.File = job.App.Path
-	return Outcome{Rendered: manifest.Rendered{App: job.App, Unchecked: unchecked}}, nil
+	// What it had read is lost with it.
+	return Outcome{Rendered: manifest.Rendered{App: job.App, Unchecked: unchecked}, Log: files.Log{Lost: true}}, nil
 }
 
 func (p *Process) start() error {

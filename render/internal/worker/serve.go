@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/home"
 )
 
 const (
@@ -31,7 +32,12 @@ const (
 // Job is one app to render.
 type Job struct {
 	Tree files.Tree
+	Home home.Home
 	App  manifest.App
+	// Clusters are those that an ApplicationSet can choose from.
+	Clusters []manifest.Cluster
+	// Thrifty is set when it only matters what a chart reads here, so that nothing need be fetched for it.
+	Thrifty bool
 }
 
 // Outcome is what came of a job.
@@ -39,6 +45,9 @@ type Outcome struct {
 	Rendered manifest.Rendered
 	// Skipped are the app's files that turned out not to be manifests.
 	Skipped []manifest.Skipped
+	// Generated are the Applications of an ApplicationSet.
+	Generated []manifest.Object
+	Log       files.Log
 }
 
 // IsWorker reports whether this process was started by a Process.

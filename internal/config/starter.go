@@ -1,0 +1,89 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubeheft/kubeheft/internal/figure"
+	"github.com/kubeheft/kubeheft/internal/printable"
+	"github.com/kubeheft/kubeheft/manifest"
+)
+
+// Starter is the text of a first configuration for what a run found. It states the
+// deployer if one is given, and leaves in comments all that only the user can know.
+func Starter(inventory manifest.Inventory, deployer manifest.Deployer) string {
+	var assumed int
+	var clusters []string
+	var plugins, needValues []manifest.Rendered
+	for _, rendered := range inventory.Apps {
+		app := rendered.App
+		if app.Assumed {
+			assumed++
+		}
+		if app.SharesCluster && !slices.Contains(clusters, app.Cluster.Name) {
+			clusters = append(clusters, app.Cluster.Name)
+		}
+		switch problem := rendered.Unchecked; {
+		case problem == nil:
+		// What Argo CD or Flux gives its values, and still lacks some, gets those from outside the repository.
+		case problem.Cause == manifest.Plugin, problem.Cause == manifest.NeedsValues && app.Declaration != nil:
+			plugins = append(plugins, rendered)
+		case problem.Cause == manifest.NeedsValues:
+			needValues = append(needValues, rendered)
+		}
+	}
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "# kubeheft's configuration. It found %s here.\nversion: 1\n", figure.Count(len(inventory.Apps), "app"))
+	if deployer != "" {
+		fmt.Fprintf(&text, "deployer: %s\n", deployer)
+	} else if assumed > 0 {
+		fmt.Fprintf(&text, "\n# Nothing here says what deploys %d of them. It is one of\n# %s.\n# deployer: kubectl\n", assumed, figure.List(manifest.Deployers(), "or"))
+	}
+	writeClusters(&text, clusters)
+	writeApps(&text, needValues, inventory.UnreadValues)
+	if len(plugins) > 0 {
+		text.WriteString("\n# These cannot be rendered from the repository. Any other cause still fails the check.\nunchecked:\n")
+	}
+	for _, rendered := range plugins {
+		fmt.Fprintf(&text, "  - app: %s\n    cause: %s\n    reason: %s\n",
+			quoted(globOnly.Replace(rendered.App.ID)), rendered.Unchecked.Cause, quoted(rendered.Unchecked.Reason))
+	}
+	return text.String()
+}
+
+// globOnly makes a pattern that matches one name.
+var globOnly = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+
+func quoted(text string) string {
+	return strconv.Quote(printable.Line(text))
+}
+
+func writeClusters(text *strings.Builder, names []string) {
+	if len(names) == 0 {
+		names = []string{manifest.DefaultCluster().Name}
+	}
+	text.WriteString("\n# Each cluster is held to upstream's defaults, unless you state its own.\n# clusters:\n")
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		fmt.Fprintf(text, "#   %s: {kubeVersion: %s, limits: {nodePortRange: %s}}\n",
+			quoted(name), manifest.DefaultCluster().KubeVersion, manifest.DefaultCluster().Limits.NodePortRange)
+	}
+}
+
+func writeApps(text *strings.Builder, needValues []manifest.Rendered, unread []string) {
+	const shown = 5
+	if len(needValues)+len(unread) > 0 {
+		text.WriteString("\n# Pair the charts that need values with the values files that no app reads.\n# apps:\n")
+	}
+	for _, rendered := range needValues {
+		fmt.Fprintf(text, "#   - {path: %s, values: [FILE]}\n", quoted(rendered.App.Path))
+	}
+	for _, file := range unread[:min(len(unread), shown)] {
+		fmt.Fprintf(text, "#   - {name: NAME, path: CHART, values: [%s]}\n", quoted(file))
+	}
+	if len(unread) > shown {
+		fmt.Fprintf(text, "# `kubeheft check --all` lists %d more.\n", len(unread)-shown)
+	}
+}

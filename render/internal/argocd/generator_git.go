@@ -1,0 +1,122 @@
+package argocd
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/gobwas/glob"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeheft/kubeheft/render/internal/documents"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/home"
+)
+
+type pathRule struct {
+	Path    string `json:"path"`
+	Exclude bool   `json:"exclude"`
+}
+
+// git gives a set of parameters for each folder that matches, or for each entry of each file.
+func (e *expander) git(s settings) ([]values, error) {
+	isHere := func(root string) bool { return len(e.matches(s, root)) > 0 }
+	root, err := e.home.Root(e.tree, home.Source{URL: s.RepoURL, Revision: s.Revision, NamedAt: e.declaration.Location, IsHere: isHere})
+	if err != nil {
+		return nil, err
+	}
+	var all []values
+	for _, name := range e.matches(s, root) {
+		entries, dir, filename := []values{{}}, name, ""
+		if len(s.Directories) == 0 {
+			if entries, err = e.entriesOf(path.Join(root, name)); err != nil {
+				return nil, err
+			}
+			dir, filename = path.Dir(name), path.Base(name)
+		}
+		for _, entry := range entries {
+			parameters, err := e.finish(s, merged(entry, e.pathParameters(s.PathParamPrefix, dir, filename)))
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, parameters)
+		}
+	}
+	return all, nil
+}
+
+// matches lists the folders or files under root that a rule includes and none excludes.
+func (e *expander) matches(s settings, root string) []string {
+	wantsFolders := len(s.Directories) > 0
+	rules, matches := s.Files, matchesFile
+	if wantsFolders {
+		rules, matches = s.Directories, matchesFolder
+	}
+	var found []string
+	for _, rule := range rules {
+		base, rest := doublestar.SplitPattern(rule.Path)
+		_ = e.tree.Walk(path.Join(root, base), func(file string, isDir bool) bool {
+			name := files.Below(root, file)
+			excluded := func(other pathRule) bool { return other.Exclude && matches(other.Path, name) }
+			// Argo CD passes over hidden folders.
+			isHidden := wantsFolders && strings.HasPrefix(path.Base(name), ".")
+			if isDir == wantsFolders && !isHidden && matches(rule.Path, name) && !slices.ContainsFunc(rules, excluded) {
+				found = append(found, name)
+			}
+			return !isHidden && (!wantsFolders || strings.Count(name, "/") < strings.Count(rule.Path, "/")) && strings.ContainsAny(rest, "*?[")
+		})
+	}
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}
+
+func matchesFolder(pattern, name string) bool {
+	matches, _ := path.Match(pattern, name)
+	return matches
+}
+
+// matchesFile is as git's own patterns are, which Argo CD uses by default: a * also matches a slash.
+func matchesFile(pattern, name string) bool {
+	compiled, err := glob.Compile(path.Clean(pattern))
+	return err == nil && compiled.Match(name) || doublestar.MatchUnvalidated(pattern, name)
+}
+
+// entriesOf reads a file that holds one mapping, or a list of them.
+func (e *expander) entriesOf(file string) ([]values, error) {
+	data, err := e.tree.ReadValues(file)
+	if err != nil {
+		return nil, err
+	}
+	var several []values
+	if yaml.Unmarshal(data, &several) == nil && several != nil {
+		return several, nil
+	}
+	var one values
+	if err := yaml.Unmarshal(data, &one); err != nil {
+		return nil, documents.YAMLError(file, 1, err)
+	}
+	return []values{one}, nil
+}
+
+func (e *expander) pathParameters(prefix, dir, filename string) values {
+	parts := values{"basename": path.Base(dir), "basenameNormalized": normalize(path.Base(dir))}
+	if filename != "" {
+		parts["filename"], parts["filenameNormalized"] = filename, normalize(filename)
+	}
+	segments := strings.Split(dir, "/")
+	parameters := values{"path": parts}
+	if e.isGo {
+		parts["path"], parts["segments"] = dir, segments
+	} else {
+		parameters = e.shape(parameters)
+		parameters["path"] = dir
+		for i, segment := range segments {
+			parameters[fmt.Sprintf("path[%d]", i)] = segment
+		}
+	}
+	if prefix != "" {
+		return values{prefix: parameters}
+	}
+	return parameters
+}

@@ -1,0 +1,72 @@
+package flux
+
+import (
+	"cmp"
+
+	"github.com/kubeheft/kubeheft/internal/unknown"
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/documents"
+	"github.com/kubeheft/kubeheft/render/internal/home"
+)
+
+// opened is a source's content: a folder, or a chart's archive.
+type opened struct {
+	root string
+	// ignore holds the source's own patterns of files to leave out.
+	ignore string
+}
+
+// open finds the content of a source that is named from a namespace. isHere reports whether what is wanted of it lies under a root.
+func (r *renderer) open(ref reference, namespace string, isHere func(root string) bool) (opened, error) {
+	declaration := *r.app.Declaration
+	object, isHeld := r.input(ref, namespace)
+	var s source
+	if isHeld && ref.Kind != "ExternalArtifact" {
+		if err := documents.Decode(object, &s); err != nil {
+			return opened{}, err
+		}
+	}
+	at := s.Spec.Ref
+	content := opened{ignore: s.Spec.Ignore}
+	var err error
+	switch {
+	case ref.isSystem():
+		content.root, err = r.home.Root(r.tree, home.Source{IsOwn: true, NamedAt: declaration.Location, IsHere: isHere})
+	case ref.Kind == "GitRepository" && isHeld:
+		content.root, err = r.home.Root(r.tree, home.Source{
+			URL: s.Spec.URL, Revision: cmp.Or(at.Commit, at.Name, at.SemVer, at.Tag, at.Branch, "master"), NamedAt: declaration.Location, IsHere: isHere,
+		})
+	case ref.Kind == "GitRepository" && isHere("."):
+		r.tree.Note("the GitRepository " + ref.Name + " is not in the repository, and is taken for this one, since the paths that are read from it exist here")
+		content.root = "."
+	case ref.Kind == "Bucket":
+		err = documents.NeedsService(declaration, "its source is the Bucket %s, which kubeheft does not read", ref.Name)
+	case !isHeld:
+		err = r.missingSource(ref)
+	case ref.Kind == "ExternalArtifact":
+		content.root, err = r.generate(object, ref.Name)
+	case ref.Kind == "OCIRepository":
+		content.root, err = r.need(manifest.Remote{Kind: manifest.OCIArtifact, URL: s.Spec.URL, Version: cmp.Or(at.Digest, at.SemVer, at.Tag, "latest")})
+	default:
+		err = documents.Invalid(declaration, "a %s is no source for it", ref.Kind)
+	}
+	return content, err
+}
+
+func (r *renderer) need(remote manifest.Remote) (string, error) {
+	if unknown.In(remote.URL + remote.Chart + remote.Version) {
+		problem := documents.Invalid(*r.app.Declaration, "the address or version of its source has a value that the repository does not hold")
+		problem.Cause, problem.Advice = manifest.NeedsValues, "Put that value in a ConfigMap in the repository."
+		return "", problem
+	}
+	return r.tree.Need(remote, r.app.Declaration.Location)
+}
+
+func (r *renderer) missingSource(ref reference) error {
+	problem := documents.Invalid(*r.app.Declaration, "the repository does not hold its source, the %s %s", ref.Kind, ref.Name)
+	if ref.Name == "" {
+		return documents.Invalid(*r.app.Declaration, "it names no source")
+	}
+	problem.Cause, problem.Advice = manifest.NeedsValues, "Add that object to the cluster's files, or correct its name or namespace."
+	return problem
+}

@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/discover"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/flux"
+	"github.com/kubeheft/kubeheft/render/internal/worker"
+)
+
+// root is an app that is configured or guessed. Every other is found in what these render.
+type root struct {
+	app  manifest.App
+	role discover.Role
+	// asked is set when it lies under the user's paths, or may read a changed file. named is set when it is one of the paths.
+	asked, named bool
+	// anchor is the file by which a guessed chart or kustomization is claimed.
+	anchor string
+}
+
+func (p *planner) findRoots() {
+	p.found = discover.Apps(p.Tree, p.Query)
+	p.fluxRoots = p.found.FluxRoots
+	for _, app := range p.found.Apps {
+		p.addRoot(app, p.Changed == nil || p.glance.MayRead(app, p.Changed))
+	}
+	for _, app := range p.found.Others {
+		p.addRoot(app, false)
+	}
+	if p.LookAround && !slices.Contains(p.found.Folders, ".") {
+		everywhere := p.Query
+		everywhere.Paths, everywhere.PreferChart = []string{"."}, false
+		around := discover.Apps(p.Tree, everywhere)
+		p.fluxRoots = around.FluxRoots
+		for _, app := range around.Apps {
+			isKnown := func(other manifest.App) bool { return other.Path == app.Path && other.Source == app.Source }
+			if app.Guessed && !slices.ContainsFunc(p.found.Apps, isKnown) {
+				p.addRoot(app, false)
+			}
+		}
+	}
+	// A change that cannot reach an app needs nothing rendered.
+	if p.Changed != nil && !slices.ContainsFunc(p.roots, func(r *root) bool { return r.asked }) && !slices.ContainsFunc(p.Changed, p.glance.DeclaredMayRead) {
+		p.roots, p.fluxRoots = nil, nil
+	}
+}
+
+func (p *planner) addRoot(app manifest.App, asked bool) {
+	p.roots = append(p.roots, &root{
+		app: p.Settle(app, asked || p.Changed != nil), role: p.glance.Role(app), anchor: p.glance.Anchor(app), asked: asked, named: asked && p.found.Named[app.ID],
+	})
+}
+
+// scout is the node of the whole of a root, in whose output declarations are looked for.
+func (p *planner) scout(r *root) *node {
+	when := never
+	if r.role == discover.Leading || !r.app.Guessed && (r.asked || r.role != discover.Bystander) {
+		when = leadersTurn
+	}
+	return p.rootNode(r, r.app, when)
+}
+
+func (p *planner) rootNode(r *root, app manifest.App, when turn) *node {
+	n := p.newNode(fmt.Sprint(app.ID, app.Source, len(app.Files)), worker.Job{App: app}, when)
+	if n.root = r; app.SharesCluster {
+		n.site = site{name: app.Cluster.Name}
+	}
+	return n
+}
+
+// remainder is what is left of a root once declared apps have claimed their files, or nil.
+func (p *planner) remainder(r *root, w *world) *node {
+	app := r.app
+	switch {
+	case !app.Guessed:
+	case app.Source == manifest.Directory:
+		app.Files = slices.DeleteFunc(slices.Clone(app.Files), w.claims.has)
+		if len(app.Files) == 0 {
+			return nil
+		}
+	case r.named && w.claims.sources[app.Path], !r.named && w.claims.has(r.anchor):
+		// What the user names is checked, by itself unless a declared app is that very source.
+		return nil
+	}
+
+	when := guessedTurn
+	if app.Source == manifest.Helm {
+		when = guessedChartTurn
+	}
+	// An app that was not asked for matters for what it declares, for what others name in it, or for its cluster's totals.
+	mayHoldInputs := w.isIncomplete && app.Source != manifest.Helm
+	if !r.asked && r.role == discover.Bystander && !mayHoldInputs && !(app.SharesCluster && p.sharesWithAsked(app.Cluster.Name, w)) {
+		when = never
+	}
+	return p.rootNode(r, app, when)
+}
+
+func (p *planner) sharesWithAsked(cluster string, w *world) bool {
+	return slices.ContainsFunc(p.roots, func(r *root) bool { return r.asked && r.app.SharesCluster && r.app.Cluster.Name == cluster }) ||
+		slices.ContainsFunc(w.nodes, func(n *node) bool { return n.root == nil && n.app().Cluster.Name == cluster })
+}
+
+// folder is the folder that a root's Flux objects make a cluster of.
+func (r *root) folder() string {
+	dir := r.app.Path
+	if slices.Contains(r.app.Files, dir) {
+		dir = path.Dir(dir)
+	}
+	if path.Base(dir) == flux.System {
+		dir = path.Dir(dir)
+	}
+	return dir
+}
+
+// claims are the files that declared apps read.
+type claims struct {
+	read  map[string]bool
+	owned []string
+	// sources are the apps' own paths.
+	sources map[string]bool
+}
+
+func claimsOf(nodes []*node) claims {
+	c := claims{read: map[string]bool{}, sources: map[string]bool{}}
+	for _, n := range nodes {
+		if n.outcome == nil {
+			continue
+		}
+		maps.Copy(c.read, n.outcome.Log.Read)
+		c.owned = append(c.owned, n.outcome.Log.Owned...)
+		c.sources[n.outcome.Rendered.App.Path] = true
+	}
+	return c
+}
+
+func (c claims) has(file string) bool {
+	return c.read[file] || slices.ContainsFunc(c.owned, func(dir string) bool { return files.Within(file, dir) })
+}

@@ -1,0 +1,113 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/fetch"
+	"github.com/kubeheft/kubeheft/render/internal/files"
+	"github.com/kubeheft/kubeheft/render/internal/home"
+	"github.com/kubeheft/kubeheft/render/internal/worker"
+)
+
+// pool runs jobs in worker processes, and fetches what they turn out to need.
+type pool struct {
+	tree    files.Tree
+	home    home.Home
+	timeout time.Duration
+	fetcher *fetch.Fetcher
+	// idle is a stack, so that a small run starts no more processes than it keeps busy.
+	idle  []*worker.Process
+	mutex sync.Mutex
+	slots chan struct{}
+}
+
+func newPool(tree files.Tree, own home.Home, fetcher *fetch.Fetcher, timeout time.Duration) *pool {
+	// Each worker may take its memory cap, so many cores do not mean as many workers.
+	const mostWorkers = 8
+	return &pool{tree: tree, home: own, fetcher: fetcher, timeout: timeout, slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), mostWorkers))}
+}
+
+// stop ends the workers. No job may be running.
+func (p *pool) stop() {
+	for _, process := range p.idle {
+		process.Stop()
+	}
+}
+
+// runAll returns one outcome for each job, in their order.
+func (p *pool) runAll(ctx context.Context, jobs []worker.Job) ([]worker.Outcome, error) {
+	outcomes := make([]worker.Outcome, len(jobs))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, job := range jobs {
+		// Taken here, so that jobs start in their order.
+		p.slots <- struct{}{}
+		group.Go(func() (err error) {
+			outcomes[i], err = p.run(ctx, job)
+			return err
+		})
+	}
+	return outcomes, group.Wait()
+}
+
+// run renders a job again for as long as it asks for more remotes. It starts with a slot, and holds none while it fetches.
+func (p *pool) run(ctx context.Context, job worker.Job) (worker.Outcome, error) {
+	// A remote base may name another, and a server could go on so without end.
+	const mostRounds = 32
+	job.Tree, job.Home = p.tree, p.home
+	job.Tree.Fetched = map[manifest.Remote]files.Fetched{}
+	for round := 1; ; round++ {
+		outcome, err := p.renderOnce(ctx, job)
+		if err != nil || len(outcome.Log.Wanted) == 0 || job.Thrifty && outcome.Rendered.App.Source == manifest.Helm {
+			return outcome, err
+		}
+		if round == mostRounds {
+			outcome.Rendered = manifest.Rendered{App: outcome.Rendered.App, Unchecked: &manifest.Unchecked{
+				Cause: manifest.Limit, Location: manifest.Location{File: job.App.Path},
+				Reason: fmt.Sprintf("its remote sources name others more than %d deep", mostRounds), Advice: "Look for a cycle among them.",
+			}}
+			return outcome, nil
+		}
+		maps.Copy(job.Tree.Fetched, p.fetchAll(ctx, outcome.Log.Wanted))
+		p.slots <- struct{}{}
+	}
+}
+
+func (p *pool) renderOnce(ctx context.Context, job worker.Job) (worker.Outcome, error) {
+	process := new(worker.Process)
+	p.mutex.Lock()
+	if last := len(p.idle) - 1; last >= 0 {
+		process, p.idle = p.idle[last], p.idle[:last]
+	}
+	p.mutex.Unlock()
+	defer func() {
+		p.mutex.Lock()
+		p.idle = append(p.idle, process)
+		p.mutex.Unlock()
+		<-p.slots
+	}()
+	if err := ctx.Err(); err != nil {
+		return worker.Outcome{}, err
+	}
+	return process.Render(ctx, job, p.timeout)
+}
+
+func (p *pool) fetchAll(ctx context.Context, remotes []manifest.Remote) map[manifest.Remote]files.Fetched {
+	var started sync.WaitGroup
+	for _, remote := range remotes {
+		started.Go(func() { p.fetcher.Fetch(ctx, remote) })
+	}
+	started.Wait()
+	fetched := map[manifest.Remote]files.Fetched{}
+	for _, remote := range remotes {
+		fetched[remote] = p.fetcher.Fetch(ctx, remote)
+	}
+	return fetched
+}
