@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,10 @@ func (s exitStatus) Error() string {
 }
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		// A run is short and makes much garbage: this trades a little memory for time, in the workers too.
+		debug.SetGCPercent(200)
+	}
 	render.ServeIfWorker()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -14,6 +14,7 @@ import (
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
 // Parsing the built-in schemas takes a tenth of a second, so it is done once, and only if needed.
@@ -38,13 +39,20 @@ func typesOf(gvk schema.GroupVersionKind) managedfields.TypeConverter {
 	}
 }
 
+// typedAs gives content the type of an empty object of its kind. That skips the
+// library's validation, which is a third of the work. The content has been
+// decoded or pruned by then, and a list entry with no key still fails later.
+func typedAs(empty *typed.TypedValue, content value.Value) *typed.TypedValue {
+	return typed.AsTypedUnvalidated(content, empty.Schema(), empty.TypeRef())
+}
+
 // appliedFields are the fields that a server-side apply owns: those in the request.
 func appliedFields(types managedfields.TypeConverter, request map[string]any) (*fieldpath.Set, error) {
-	value, err := types.ObjectToTyped(&unstructured.Unstructured{Object: request}, typed.AllowDuplicates)
+	empty, err := types.ObjectToTyped(&unstructured.Unstructured{Object: map[string]any{"apiVersion": request["apiVersion"], "kind": request["kind"]}})
 	if err != nil {
 		return nil, err
 	}
-	fields, err := value.ToFieldSet()
+	fields, err := typedAs(empty, value.NewValueInterface(request)).ToFieldSet()
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +62,17 @@ func appliedFields(types managedfields.TypeConverter, request map[string]any) (*
 // createdFields are the fields that a create owns: all that differ from an
 // empty object, so the defaults too.
 func createdFields(types managedfields.TypeConverter, empty, object runtime.Object) (*fieldpath.Set, error) {
-	before, err := types.ObjectToTyped(empty, typed.AllowDuplicates)
+	before, err := types.ObjectToTyped(empty)
 	if err != nil {
 		return nil, err
 	}
-	after, err := types.ObjectToTyped(object, typed.AllowDuplicates)
-	if err != nil {
+	var content value.Value
+	if custom, isCustom := object.(*unstructured.Unstructured); isCustom {
+		content = value.NewValueInterface(custom.Object)
+	} else if content, err = value.NewValueReflect(object); err != nil {
 		return nil, err
 	}
-	changes, err := before.Compare(after)
+	changes, err := before.Compare(typedAs(before, content))
 	if err != nil {
 		return nil, err
 	}

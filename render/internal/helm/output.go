@@ -107,23 +107,31 @@ func (r rendering) parseAhead() func(renderedDocument) ([]manifest.Object, error
 	parse := func(document renderedDocument) ([]manifest.Object, error) {
 		return documents.Objects("", []byte(r.cut(document)+"\n"))
 	}
-	started := map[renderedDocument]func() ([]manifest.Object, error){}
-	for name, text := range r.texts {
-		if len(text) < large {
-			continue
+	// Cutting the texts up takes a while too.
+	started := sync.OnceValue(func() map[renderedDocument]func() ([]manifest.Object, error) {
+		parsers := map[renderedDocument]func() ([]manifest.Object, error){}
+		for name, text := range r.texts {
+			if len(text) < large {
+				continue
+			}
+			contents := map[string]string{name: strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "---"))}
+			if strings.Contains(contents[name], "\n---") {
+				contents = releaseutil.SplitManifests(text)
+			}
+			for _, content := range contents {
+				document := renderedDocument{name, content}
+				parsers[document] = sync.OnceValues(func() ([]manifest.Object, error) { return parse(document) })
+			}
 		}
-		for _, content := range releaseutil.SplitManifests(text) {
-			document := renderedDocument{name, content}
-			started[document] = sync.OnceValues(func() ([]manifest.Object, error) { return parse(document) })
-		}
-	}
+		return parsers
+	})
 	go func() {
-		for _, result := range started {
+		for _, result := range started() {
 			_, _ = result()
 		}
 	}()
 	return func(document renderedDocument) ([]manifest.Object, error) {
-		if result, ok := started[document]; ok {
+		if result, ok := started()[document]; ok {
 			return result()
 		}
 		return parse(document)
