@@ -26,6 +26,10 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    thelper:
+      test:
+        # A test body that is handed to a helper is no helper itself.
+        begin: false
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -96,11 +96,12 @@ func (all results) errors() results {
 // quoted is the cluster's error as the first failing result quotes it, or empty if none fails.
 func (all results) quoted(t *testing.T) string {
 	t.Helper()
-	for _, r := range all.errors() {
-		if r.ClusterError == "" {
-			t.Fatalf("%s fails and quotes no error", r.Rule)
-		}
-		return r.ClusterError
+	failing := all.errors()
+	if len(failing) == 0 {
+		return ""
 	}
-	return ""
+	if failing[0].ClusterError == "" {
+		t.Fatalf("%s fails and quotes no error", failing[0].Rule)
+	}
+	return failing[0].ClusterError
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -105,7 +106,7 @@ var (
 func (a *accounts) settle() error {
 	isUsual := true
 	flag.Visit(func(f *flag.Flag) {
-		isUsual = isUsual && !strings.Contains(" test.run test.skip test.list seed rounds charts ", " "+f.Name+" ")
+		isUsual = isUsual && !slices.Contains([]string{"test.run", "test.skip", "test.list", "seed", "rounds", "charts"}, f.Name)
 	})
 	if !isUsual {
 		return nil

@@ -31,9 +31,7 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 	for i := range apps {
 		status := statusOf(&apps[i], tasks[i])
 		status.Accepted = policy.accepts(status)
-		if i >= len(inventory.Neighbours) {
-			report.Apps = append(report.Apps, status)
-		}
+		report.Apps = append(report.Apps, status)
 		if status.Unchecked != nil {
 			gaps[clusterOf(&status.App)] = fmt.Sprintf("the app %s in the same cluster is unchecked", status.App.ID)
 			continue
@@ -50,6 +48,10 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 	}
 
 	sortResults(j.results)
+	neighbours := slices.DeleteFunc(slices.Clone(report.Apps[:len(inventory.Neighbours)]), func(status manifest.AppStatus) bool {
+		return !slices.ContainsFunc(j.results, func(r manifest.Result) bool { return r.App == status.App.ID })
+	})
+	report.Apps = slices.Concat(report.Apps[len(inventory.Neighbours):], neighbours)
 	report.Results, report.Ignored = slices.Concat(j.results, j.unusedEntries(report.Apps)), j.ignored
 	return report
 }

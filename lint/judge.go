@@ -74,7 +74,9 @@ func (j *judge) ceiling(m *measurement) Budget {
 func (j *judge) verdict(m *measurement, viable []manifest.Method) manifest.Result {
 	result, ceiling := m.Result, j.ceiling(m)
 	if m.Violation {
-		result.Severity = manifest.Error
+		if result.Severity = manifest.Error; m.doubtful {
+			result.Severity, result.Detail = manifest.Warning, "The values that the repository lacks may well change this."
+		}
 		return result
 	}
 	result.Limit, result.Budget = ceiling.Max, ceiling.Max < m.Limit
@@ -91,6 +93,9 @@ func (j *judge) verdict(m *measurement, viable []manifest.Method) manifest.Resul
 	}
 	if len(result.Depends) > 0 {
 		leaveToDeployer(&result, m.app, viable)
+		failing := result
+		failing.Used = worst
+		result.Summary = summary(m.what+" under "+methodNames(result.Depends), failing, ceiling)
 	}
 
 	if m.refusalOf != nil {
@@ -133,16 +138,11 @@ func summary(what string, result manifest.Result, ceiling Budget) string {
 
 // leaveToDeployer makes a warning of a result that only an assumption could make an error.
 func leaveToDeployer(result *manifest.Result, app *manifest.App, viable []manifest.Method) {
-	var failing []string
-	for _, method := range result.Depends {
-		failing = append(failing, methodName(method))
-	}
 	works := viable[0]
 	if slices.Contains(viable, result.Method) {
 		works = result.Method
 	}
 	result.Severity = manifest.Warning
-	result.Summary += fmt.Sprintf(" The object is too large for %s.", figure.List(failing, "and"))
 	result.Detail = fmt.Sprintf("No deployer is stated, so %s is only assumed, and %s would work.", app.Deployer, methodName(works))
 	result.Advice = fmt.Sprintf("State the deployer in .kubeheft.yaml, such as `deployer: %s`.", deployerWith(works, app.Source))
 }

@@ -81,9 +81,10 @@ func (t *task) run() (err error) {
 	if err != nil || write == nil {
 		return err
 	}
+	write.Estimate = cmp.Or(write.Estimate, t.rendered.Estimate)
 	t.flaw = write.Flaw()
 	t.subject = &subject{
-		app: &t.rendered.App, ref: write.Ref, location: t.object.Location, json: t.object.JSON, estimate: cmp.Or(write.Estimate, t.rendered.Estimate),
+		app: &t.rendered.App, ref: write.Ref, location: t.object.Location, json: t.object.JSON, estimate: write.Estimate, onDefaults: t.rendered.OnDefaults,
 		lasting: write.Lasting, transient: write.Transient, neighbour: t.neighbour,
 	}
 	if readAcrossObjects(write) {

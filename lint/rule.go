@@ -47,9 +47,11 @@ type subject struct {
 	json    []byte
 	// estimate says what the object, or its whole app, has a placeholder for.
 	estimate string
+	// onDefaults is as in manifest.Rendered.
+	onDefaults bool
 	// lasting and transient are as in budgets.Write.
 	lasting, transient bool
-	// neighbour is set when the app was not asked for, and gets no results.
+	// neighbour is set when the app was not asked for, and gets results only for what another app does to it.
 	neighbour bool
 }
 
@@ -60,8 +62,9 @@ type measurement struct {
 	// what names the amount, as the start of a sentence: "The annotations".
 	// A violation has its own Summary instead.
 	what string
-	// quiet is set on a further figure about the same object, which is left out while it is fine.
-	quiet bool
+	// quiet is set on a figure that is left out while it is fine: a further one about the same object, or a neighbour's.
+	// doubtful is set on a violation that values which the repository lacks may well undo.
+	quiet, doubtful bool
 	// refusalOf gives the cluster's error for an amount, where that depends on it.
 	refusalOf func(amount int64) string
 }
@@ -76,7 +79,7 @@ func (s subject) measured(what string, count budgets.Count, limit int64) measure
 // violation starts an error about the subject that is no amount over a limit.
 func (s subject) violation(summary string, used, limit int64, unit manifest.Unit) measurement {
 	m := s.measured("", budgets.Count{Amount: used}, limit)
-	m.Violation, m.Summary, m.Unit = true, summary, unit
+	m.Violation, m.Summary, m.Unit, m.doubtful = true, summary, unit, s.onDefaults
 	return m
 }
 

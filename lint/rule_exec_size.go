@@ -49,7 +49,12 @@ type containerExec struct {
 
 func containerExecs(subjects []subject) []containerExec {
 	residents := map[string][]runtime.Object{}
+	// What is checked can break a neighbour's container, in a namespace that it adds to.
+	addedTo := map[string]bool{}
 	for _, s := range subjects {
+		if template, _ := budgets.PodTemplate(s.decoded); s.decoded != nil && template == nil && !s.neighbour {
+			addedTo[s.ref.Namespace] = true
+		}
 		// A hook's own ConfigMaps and Secrets are there when it runs.
 		if _, isService := s.decoded.(*corev1.Service); s.lasting || !isService {
 			residents[s.ref.Namespace] = append(residents[s.ref.Namespace], s.decoded)
@@ -60,7 +65,7 @@ func containerExecs(subjects []subject) []containerExec {
 	var execs []containerExec
 	for _, s := range subjects {
 		template, _ := budgets.PodTemplate(s.decoded)
-		if template == nil || s.neighbour || runsOnWindows(&template.Spec) {
+		if template == nil || s.neighbour && !addedTo[s.ref.Namespace] || runsOnWindows(&template.Spec) {
 			continue
 		}
 		name := s.ref.Namespace
@@ -83,7 +88,7 @@ func measureExecSize(subjects []subject) []measurement {
 	for _, exec := range containerExecs(subjects) {
 		count := budgets.Count{Amount: exec.Total(), Estimate: cmp.Or(exec.Missing, "the image's own entrypoint and environment are unknown")}
 		m := exec.measured("The arguments and environment", count, exec.limits().Exec)
-		m.Container = exec.container
+		m.Container, m.quiet = exec.container, exec.neighbour
 		m.Detail = fmt.Sprintf("Arguments take %s, variables %s, and the links to %s %s.", figure.Bytes(exec.Arguments),
 			figure.Bytes(exec.Variables), figure.Count(exec.Services+1, "Service"), figure.Bytes(exec.ServiceLinks))
 		m.Refusal = argumentListTooLong

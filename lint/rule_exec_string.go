@@ -26,7 +26,7 @@ func measureExecString(subjects []subject) []measurement {
 	var all []measurement
 	for _, exec := range containerExecs(subjects) {
 		m := exec.measured("The longest argument or variable", budgets.Count{Amount: exec.Longest, Estimate: exec.Missing}, exec.limits().ExecString)
-		m.Container = exec.container
+		m.Container, m.quiet = exec.container, exec.neighbour
 		m.Detail = "The longest string is " + exec.LongestName + "."
 		m.Refusal = argumentListTooLong
 		m.Advice = "Mount the value as a file."

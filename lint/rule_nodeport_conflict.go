@@ -39,6 +39,7 @@ func findNodePortConflicts(subjects []subject) []measurement {
 				summary = fmt.Sprintf("The nodePort %d is used twice in this Service, for different ports.", claim.Port)
 			}
 			m := user.badPort(claim, summary, "provided port is already allocated")
+			m.doubtful = m.doubtful || holder.onDefaults
 			m.Advice = "Give one of the two another port, or let the API server pick."
 			found = append(found, m)
 		}

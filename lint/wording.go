@@ -3,6 +3,7 @@ package lint
 import (
 	"fmt"
 
+	"github.com/kubeheft/kubeheft/internal/figure"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -27,6 +28,14 @@ func methodName(method manifest.Method) string {
 		return "a create"
 	}
 	return string(method) + " apply"
+}
+
+func methodNames(methods []manifest.Method) string {
+	names := make([]string, len(methods))
+	for i, method := range methods {
+		names[i] = methodName(method)
+	}
+	return figure.List(names, "or")
 }
 
 // useServerSideApply says how to leave client-side apply.

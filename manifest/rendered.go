@@ -8,6 +8,8 @@ type Rendered struct {
 	Release []byte
 	// Estimate says what the whole app was rendered without, if anything.
 	Estimate string
+	// OnDefaults is set when that is a whole set of values, for which the chart's defaults stand in.
+	OnDefaults bool
 	// Remotes are what was fetched for the app.
 	Remotes []Resolved
 	// Notes tell the user where the render departs from what was asked.
@@ -61,7 +63,7 @@ type Skipped struct {
 type Inventory struct {
 	Apps []Rendered
 	// Neighbours were not asked for, and share a cluster with an app that was.
-	// They count towards the cluster's totals and get no results of their own.
+	// They count towards the cluster's totals, and get results only where such an app breaks them.
 	Neighbours []Rendered
 	Skipped    []Skipped
 	// UnreadValues are values files that no app reads.

@@ -70,16 +70,21 @@ func (r *Repository) Root() string {
 	return r.tree.Root
 }
 
-// Relative gives the paths by which apps know files that are named from the working directory. They need not exist.
+// Relative gives the paths by which apps know files that are named from the working directory. They need not
+// exist, and a folder stands for the files under it.
 func (r *Repository) Relative(names []string) ([]string, error) {
 	workDir, err := realPath(".")
-	paths := make([]string, len(names))
-	for i, name := range names {
+	paths := make([]string, 0, len(names))
+	for _, name := range names {
 		abs := (&files.Tree{Root: workDir}).Abs(name)
 		if dir, err := realPath(filepath.Dir(abs)); err == nil {
 			abs = filepath.Join(dir, filepath.Base(abs))
 		}
-		paths[i] = r.tree.Rel(abs)
+		paths = append(paths, r.tree.Rel(abs))
+		_ = r.tree.Walk(r.tree.Rel(abs), func(file string, _ bool) bool {
+			paths = append(paths, file)
+			return true
+		})
 	}
 	return paths, err
 }

@@ -43,7 +43,7 @@ func typesOf(gvk schema.GroupVersionKind) managedfields.TypeConverter {
 // library's validation, which is a third of the work. The content has been
 // decoded or pruned by then, and a list entry with no key still fails later.
 func typedAs(empty *typed.TypedValue, content value.Value) *typed.TypedValue {
-	return typed.AsTypedUnvalidated(content, empty.Schema(), empty.TypeRef())
+	return typed.AsTypedUnvalidated(content, empty.Schema(), empty.TypeRef()) //nolint:staticcheck // It is deprecated for no longer saving time, and it does.
 }
 
 // appliedFields are the fields that a server-side apply owns: those in the request.

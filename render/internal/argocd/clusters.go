@@ -15,6 +15,9 @@ const (
 	LocalServer = "https://kubernetes.default.svc"
 )
 
+// secretType is the label by which Argo CD tells a cluster's Secret.
+const secretType = "argocd.argoproj.io/secret-type"
+
 // IsLocal reports whether the destination is the cluster that Argo CD runs in.
 func (d Destination) IsLocal() bool {
 	return d.Name == LocalName || d.Name == "" && (d.Server == "" || strings.HasPrefix(d.Server, LocalServer))
@@ -32,8 +35,7 @@ func serverOf(cluster manifest.Cluster) string {
 
 // ClusterIn returns the cluster that a Secret registers with Argo CD, if it is such a Secret.
 func ClusterIn(object manifest.Object) (manifest.Cluster, bool) {
-	const marker = "argocd.argoproj.io/secret-type"
-	if object.Kind != "Secret" || !strings.Contains(string(object.JSON), marker) {
+	if object.Kind != "Secret" || !strings.Contains(string(object.JSON), secretType) {
 		return manifest.Cluster{}, false
 	}
 	var secret struct {
@@ -43,7 +45,7 @@ func ClusterIn(object manifest.Object) (manifest.Cluster, bool) {
 		} `json:"metadata"`
 	}
 	data := documents.Data(object)
-	if documents.Decode(object, &secret) != nil || secret.Metadata.Labels[marker] != "cluster" {
+	if documents.Decode(object, &secret) != nil || secret.Metadata.Labels[secretType] != "cluster" {
 		return manifest.Cluster{}, false
 	}
 	cluster := manifest.Cluster{Name: data["name"], Server: data["server"], Labels: secret.Metadata.Labels, Annotations: secret.Metadata.Annotations}

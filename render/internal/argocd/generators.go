@@ -119,7 +119,8 @@ func (e *expander) registeredClusters(s settings) ([]values, error) {
 	clusters = slices.DeleteFunc(clusters, func(c manifest.Cluster) bool {
 		// The local cluster has no Secret, and so no labels, unless one was made for it.
 		isRegistered := c.Server != LocalServer || len(c.Labels) > 0
-		return isNarrowed && !(isRegistered && selects(s.Selector, labels.Merge(c.Labels, labels.Set{"argocd.argoproj.io/secret-type": "cluster"})))
+		isSelected := isRegistered && selects(s.Selector, labels.Merge(c.Labels, labels.Set{secretType: "cluster"}))
+		return isNarrowed && !isSelected
 	})
 	switch {
 	case len(clusters) == 0 && !hasLabels:

@@ -35,7 +35,7 @@ func (r *renderer) renderChart(at located, notLocated error) (manifest.Rendered,
 	if len(options.ValuesObject) > 0 && string(options.ValuesObject) != "null" {
 		inline = options.ValuesObject
 	}
-	app.Helm.ValuesFiles = append(values, r.tree.NewFile(inline, app.Declaration.Location))
+	app.Helm.ValuesFiles = slices.Concat(values, []string{r.tree.NewFile(inline, app.Declaration.Location)})
 
 	for _, parameter := range options.Parameters {
 		assignment := parameter.Name + "=" + escapeCommas(r.expand(at.source, parameter.Value))

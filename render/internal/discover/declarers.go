@@ -64,7 +64,7 @@ func (g *Glance) roleOfFile(file string) Role {
 	text := documents.UTF8(data)
 	has := func(words string) bool { return bytes.Contains(text, []byte(words)) }
 	switch {
-	case (has("argoproj.io/") || has("repoURL: ")) && applicationKind.Match(text) || has("kustomize.toolkit.fluxcd.io/v"):
+	case (has("argoproj.io/") || has("repoURL: ")) && applicationKind.Match(text) || has("kustomize.toolkit.fluxcd.io/v") || has("kind: FluxInstance"):
 		role = Leading
 	case has(".fluxcd.io/v") || has("argocd.argoproj.io/secret-type"):
 		role = Supporting

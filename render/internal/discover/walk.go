@@ -65,7 +65,7 @@ func (l *listing) walkFolder(dir string, rules ignoreRules, exclude []string) {
 			l.skip(file, "git ignores it")
 		case isLinkedDir:
 			l.skip(file, "it is a link to a folder")
-		case entry.IsDir() && slices.Contains(notGuessedIn, name):
+		case entry.IsDir() && slices.Contains(notGuessedIn, name) && !l.isTestCluster(file):
 			l.skip(file, "apps are not guessed in a folder of this name; give it as a PATH to check it")
 		case entry.IsDir():
 			if name == "flux-system" {
@@ -78,6 +78,11 @@ func (l *listing) walkFolder(dir string, rules ignoreRules, exclude []string) {
 			l.addFile(file)
 		}
 	}
+}
+
+// isTestCluster tells a cluster that is called test from a folder of tests.
+func (l *listing) isTestCluster(dir string) bool {
+	return path.Base(dir) == "test" && (path.Base(path.Dir(dir)) == "clusters" || l.tree.IsFile(path.Join(dir, "flux-system", "gotk-sync.yaml")))
 }
 
 func (l *listing) addFile(file string) {

@@ -30,7 +30,7 @@ func extract(archive io.Reader, dir string) error {
 
 	var size int64
 	entries := tar.NewReader(unzipped)
-	for count := 0; count < mostFiles; count++ {
+	for range mostFiles {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return nil

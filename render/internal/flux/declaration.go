@@ -35,6 +35,29 @@ func RootOf(dir string) manifest.Object {
 	return manifest.Object{Ref: ref, Location: manifest.Location{File: path.Join(dir, System)}, JSON: encoded}
 }
 
+// SyncedBy returns the folder that an object has Flux deploy, if it is the Flux Operator's FluxInstance.
+func SyncedBy(object manifest.Object) (string, bool) {
+	var instance struct {
+		Spec struct {
+			Sync struct {
+				Path string `json:"path"`
+			} `json:"sync"`
+		} `json:"spec"`
+	}
+	isInstance := object.Group() == "fluxcd.controlplane.io" && object.Kind == "FluxInstance" && documents.Decode(object, &instance) == nil
+	return path.Clean(instance.Spec.Sync.Path), isInstance && instance.Spec.Sync.Path != ""
+}
+
+// CanName reports whether an object is of a kind that a Kustomization or a HelmRelease reads: a source, a ConfigMap or a Secret.
+func CanName(object manifest.Object) bool {
+	return IsSource(object) || object.APIVersion == "v1" && (object.Kind == "ConfigMap" || object.Kind == "Secret")
+}
+
+// IsSource reports whether an object is one of Flux's sources, or a generator of them.
+func IsSource(object manifest.Object) bool {
+	return object.Group() == "source.toolkit.fluxcd.io" || object.Group() == "source.extensions.fluxcd.io"
+}
+
 // Description is an app as its declaration and the cluster's other objects describe it.
 type Description struct {
 	App manifest.App

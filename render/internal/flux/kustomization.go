@@ -8,6 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/kubeheft/kubeheft/internal/unknown"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/directory"
 	"github.com/kubeheft/kubeheft/render/internal/documents"
@@ -25,6 +26,9 @@ func (r *renderer) renderKustomization() (manifest.Rendered, error) {
 	spec := &k.Spec
 	folder := r.app.Path
 	r.app.Path = declaration.Location.File
+	if unknown.In(folder) {
+		return manifest.Rendered{}, r.unknownIn("its path")
+	}
 	content, err := r.open(spec.SourceRef, declaration.Namespace, func(root string) bool {
 		return folder != "." && r.tree.IsDir(path.Join(root, folder))
 	})

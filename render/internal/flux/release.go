@@ -3,6 +3,7 @@ package flux
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/kubeheft/kubeheft/internal/unknown"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -45,7 +46,11 @@ func (r *renderer) renderRelease() (manifest.Rendered, error) {
 	if rendered.Estimate = r.estimate(); rendered.Estimate == "" {
 		return rendered, err
 	}
-	if problem, failed := errors.AsType[*manifest.Unchecked](err); failed && problem.Cause == manifest.NeedsValues {
+	rendered.OnDefaults = r.onDefaults
+	// A template that reads into values that are absent fails as a broken one does.
+	if problem, failed := errors.AsType[*manifest.Unchecked](err); failed &&
+		(problem.Cause == manifest.NeedsValues || r.onDefaults && strings.Contains(problem.Reason, "nil pointer")) {
+		problem.Cause = manifest.NeedsValues
 		problem.Reason += " (" + rendered.Estimate + ")"
 		problem.Advice = "Give that value with a targetPath, for which a placeholder is used, or accept this under unchecked in .kubeheft.yaml."
 	}

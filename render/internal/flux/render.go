@@ -21,6 +21,8 @@ type renderer struct {
 	app  manifest.App
 	// lacking are the values that the repository does not hold, as phrases.
 	lacking []string
+	// onDefaults is set when a whole set of values is among them.
+	onDefaults bool
 }
 
 // Render renders the app of a Kustomization or a HelmRelease. With an error too, it returns the app as far as it became known.

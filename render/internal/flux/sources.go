@@ -30,6 +30,8 @@ func (r *renderer) open(ref reference, namespace string, isHere func(root string
 	content := opened{ignore: s.Spec.Ignore}
 	var err error
 	switch {
+	case unknown.In(s.Spec.URL) && !ref.isSystem() && !isHere("."):
+		err = r.unknownIn("the address of its source")
 	case ref.isSystem():
 		content.root, err = r.home.Root(r.tree, home.Source{IsOwn: true, NamedAt: declaration.Location, IsHere: isHere})
 	case ref.Kind == "GitRepository" && isHeld:
@@ -55,11 +57,17 @@ func (r *renderer) open(ref reference, namespace string, isHere func(root string
 
 func (r *renderer) need(remote manifest.Remote) (string, error) {
 	if unknown.In(remote.URL + remote.Chart + remote.Version) {
-		problem := documents.Invalid(*r.app.Declaration, "the address or version of its source has a value that the repository does not hold")
-		problem.Cause, problem.Advice = manifest.NeedsValues, "Put that value in a ConfigMap in the repository."
-		return "", problem
+		return "", r.unknownIn("the address or version of its source")
 	}
 	return r.tree.Need(remote, r.app.Declaration.Location)
+}
+
+// unknownIn is the error for a placeholder where nothing can stand in for the real value.
+func (r *renderer) unknownIn(what string) error {
+	declaration := *r.app.Declaration
+	problem := documents.Invalid(declaration, "%s is not known: %s", what, cmp.Or(declaration.Estimate, "it has a value that the repository does not hold"))
+	problem.Cause, problem.Advice = manifest.NeedsValues, "Put that value in a ConfigMap in the repository."
+	return problem
 }
 
 func (r *renderer) missingSource(ref reference) error {

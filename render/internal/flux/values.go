@@ -33,10 +33,12 @@ func (r *renderer) valuesOf(release helmRelease) ([]byte, error) {
 	for _, from := range release.Spec.ValuesFrom {
 		if from.TargetPath != "" {
 			targeted = append(targeted, from)
-		} else if text, isHeld := r.valueOf(from); isHeld && strings.Trim(text, "x") != unknown.Value {
-			if err := overlay(from.Kind+" "+from.Name, []byte(text)); err != nil {
-				return nil, err
-			}
+			continue
+		}
+		if text, isHeld := r.valueOf(from); !isHeld || strings.TrimRight(text, "x") == unknown.Value {
+			r.onDefaults = r.onDefaults || isHeld || !from.Optional
+		} else if err := overlay(from.Kind+" "+from.Name, []byte(text)); err != nil {
+			return nil, err
 		}
 	}
 	if err := overlay("values", release.Spec.Values); err != nil {

@@ -60,21 +60,30 @@ func (n *node) rendered(id string) manifest.Rendered {
 	return rendered
 }
 
+// checkOnlyCluster refuses a cluster that is not known, and one that would leave out every app that is in any.
 func (p *planner) checkOnlyCluster(w *world) error {
-	names := map[string]bool{}
+	inUse := map[string]bool{}
+	for _, n := range w.nodes {
+		if n.app().SharesCluster {
+			inUse[n.app().Cluster.Name] = true
+		}
+	}
+	names := maps.Clone(inUse)
 	for _, cluster := range p.Clusters {
 		names[cluster.Name] = true
 	}
-	for _, n := range w.nodes {
-		if n.app().SharesCluster {
-			names[n.app().Cluster.Name] = true
-		}
-	}
+	list := func(set map[string]bool) string { return figure.List(slices.Sorted(maps.Keys(set)), "and") }
+	switch {
 	// With nothing rendered, the clusters that are only in the files are not known.
-	if p.OnlyCluster == "" || names[p.OnlyCluster] || p.Changed != nil && len(p.roots) == 0 {
+	case p.OnlyCluster == "" || inUse[p.OnlyCluster] || p.Changed != nil && len(p.roots) == 0:
+		return nil
+	case !names[p.OnlyCluster]:
+		return fmt.Errorf("--cluster: unknown cluster %q; there is %s", p.OnlyCluster, list(names))
+	case slices.ContainsFunc(w.nodes, func(n *node) bool { return n.root == nil }) && p.Changed == nil && slices.Contains(p.found.Folders, "."):
+		return fmt.Errorf("--cluster: no app is in %q; they are in %s", p.OnlyCluster, list(inUse))
+	default:
 		return nil
 	}
-	return fmt.Errorf("--cluster: unknown cluster %q; there is %s", p.OnlyCluster, figure.List(slices.Sorted(maps.Keys(names)), "and"))
 }
 
 // idsOf names each app as briefly as keeps it apart from the others. A configured app keeps its name.

@@ -94,7 +94,8 @@ func (p *planner) remainder(r *root, w *world) *node {
 	}
 	// An app that was not asked for matters for what it declares, for what others name in it, or for its cluster's totals.
 	mayHoldInputs := w.isIncomplete && app.Source != manifest.Helm
-	if !r.asked && r.role == discover.Bystander && !mayHoldInputs && !(app.SharesCluster && p.sharesWithAsked(app.Cluster.Name, w)) {
+	isNeighbour := app.SharesCluster && p.sharesWithAsked(app.Cluster.Name, w)
+	if !r.asked && r.role == discover.Bystander && !mayHoldInputs && !isNeighbour {
 		when = never
 	}
 	return p.rootNode(r, app, when)

@@ -33,7 +33,13 @@ func (s *seed) key() string {
 func (p *planner) seeds(scouts []*node) []*seed {
 	var seeds []*seed
 	hasRootObject := map[string]bool{}
+	clusters := slices.Clone(p.fluxRoots)
 	for _, scout := range scouts {
+		for _, object := range scout.objects() {
+			if dir, syncs := flux.SyncedBy(object); syncs && p.Tree.IsDir(dir) && !slices.Contains(clusters, dir) {
+				clusters = append(clusters, dir)
+			}
+		}
 		for _, declaration := range scout.declarations() {
 			s := &seed{declaration: declaration, from: scout, folder: scout.root.folder()}
 			if app := scout.app(); app.Guessed && app.Source == manifest.Directory {
@@ -45,7 +51,7 @@ func (p *planner) seeds(scouts []*node) []*seed {
 			seeds = append(seeds, s)
 		}
 	}
-	for _, dir := range p.fluxRoots {
+	for _, dir := range clusters {
 		if !hasRootObject[dir] {
 			seeds = append(seeds, &seed{declaration: flux.RootOf(dir), folder: dir})
 		}
@@ -61,6 +67,10 @@ func (p *planner) grow(s *seed, all []*seed, earlier *world) {
 	}
 	if top.turn != releaseTurn && !mayLeadTo(top, s, all) {
 		top.turn = looseTurn
+	}
+	if argocd.Declares(s.declaration) && top.site.folder != "" && (earlier.apart[s.folder] || earlier.apart[s.origin]) {
+		top.notes = append(top.notes, "another Application has the same name as one here, so the two folders are taken for separate clusters; "+
+			"if one is only a copy, list it under exclude in .kubeheft.yaml")
 	}
 	s.nodes = []*node{top}
 	seen := map[identity]*node{top.identity(): top}

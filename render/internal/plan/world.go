@@ -3,7 +3,6 @@ package plan
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/argocd"
@@ -89,8 +88,7 @@ func (w *world) hold(n *node, at site) {
 		w.held[at] = map[string][]manifest.Object{}
 	}
 	for _, object := range n.objects() {
-		isSource := strings.HasSuffix(object.Group(), ".fluxcd.io")
-		if !isSource && object.Kind != "ConfigMap" && object.Kind != "Secret" {
+		if !flux.CanName(object) {
 			continue
 		}
 		if cluster, registers := argocd.ClusterIn(object); registers {
@@ -99,7 +97,7 @@ func (w *world) hold(n *node, at site) {
 		object = n.placed(object)
 		w.held[at][object.Kind] = append(w.held[at][object.Kind], object)
 		// A source of one name is much the same in every cluster. Values are not.
-		if isSource && object.Kind != "ArtifactGenerator" || at == (site{}) {
+		if flux.IsSource(object) && object.Kind != "ArtifactGenerator" || at == (site{}) {
 			w.loose[object.Kind] = append(w.loose[object.Kind], object)
 		}
 	}
