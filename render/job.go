@@ -25,7 +25,18 @@ func ServeIfWorker() {
 func runJob(job worker.Job) worker.Outcome {
 	tree := &job.Tree
 	log := tree.Record()
+	var entries []int
+	if job.Resize.Key != "" {
+		tree.EditValues = func(given, defaults map[string]any) error {
+			had, found, err := job.Resize.Apply(given, defaults)
+			if found {
+				entries = append(entries, had)
+			}
+			return err
+		}
+	}
 	outcome, err := renderSource(job, tree)
+	outcome.Entries = entries
 
 	rendered := &outcome.Rendered
 	if rendered.App.Source == "" {

@@ -1,10 +1,15 @@
 package render
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,16 +34,26 @@ type pool struct {
 	slots chan struct{}
 }
 
-func newPool(tree files.Tree, own home.Home, fetcher *fetch.Fetcher, timeout time.Duration) *pool {
+// startPool also returns a function that ends the workers. No job may be running then.
+func (r *Repository) startPool(options Options) (*pool, func()) {
 	// Each worker may take its memory cap, so many cores do not mean as many workers.
 	const mostWorkers = 8
-	return &pool{tree: tree, home: own, fetcher: fetcher, timeout: timeout, slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), mostWorkers))}
-}
-
-// stop ends the workers. No job may be running.
-func (p *pool) stop() {
-	for _, process := range p.idle {
-		process.Stop()
+	// The fetcher makes a folder only if it has something to put there.
+	cache := cmp.Or(options.CacheDir, filepath.Join(os.TempDir(), "kubeheft-"+rand.Text()))
+	p := &pool{
+		tree:    r.tree,
+		home:    home.Home{Own: slices.Concat(options.ThisRepository, home.RemoteURLs(&r.tree)), Others: options.OtherRepositories},
+		fetcher: fetch.New(cache, options.Offline),
+		timeout: cmp.Or(options.Timeout, DefaultTimeout),
+		slots:   make(chan struct{}, min(runtime.GOMAXPROCS(0), mostWorkers)),
+	}
+	return p, func() {
+		for _, process := range p.idle {
+			process.Stop()
+		}
+		if options.CacheDir == "" {
+			_ = os.RemoveAll(cache)
+		}
 	}
 }
 

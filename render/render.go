@@ -5,20 +5,14 @@
 package render
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/discover"
-	"github.com/kubeheft/kubeheft/render/internal/fetch"
-	"github.com/kubeheft/kubeheft/render/internal/home"
 	"github.com/kubeheft/kubeheft/render/internal/plan"
 )
 
@@ -63,14 +57,8 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 	if options.Overrides, err = r.takeIn(options.Overrides); err != nil {
 		return manifest.Inventory{}, err
 	}
-	if options.CacheDir == "" {
-		// The fetcher makes the folder only if it has something to put there.
-		options.CacheDir = filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
-		defer os.RemoveAll(options.CacheDir)
-	}
-	own := home.Home{Own: slices.Concat(options.ThisRepository, home.RemoteURLs(&onDisk)), Others: options.OtherRepositories}
-	workers := newPool(r.tree, own, fetch.New(options.CacheDir, options.Offline), cmp.Or(options.Timeout, DefaultTimeout))
-	defer workers.stop()
+	workers, stop := r.startPool(options)
+	defer stop()
 
 	hasValues := options.Overrides.Helm.HasValues()
 	request := plan.Request{

@@ -28,6 +28,8 @@ type Tree struct {
 	Given map[string][]byte
 	// Fetched holds the remotes that earlier attempts at this render asked for.
 	Fetched map[manifest.Remote]Fetched
+	// EditValues, if set, may change the values given to a chart, and its defaults, before it renders. It does not cross to a worker.
+	EditValues func(given, defaults map[string]any) error
 
 	virtual virtualFiles
 	// log is nil unless Record was called.

@@ -96,6 +96,11 @@ func Install(tree *files.Tree, source string, app manifest.App, extras Extras) (
 	if err := replaceDefaults(tree, root, extras.Defaults); err != nil {
 		return manifest.Rendered{}, err
 	}
+	if tree.EditValues != nil {
+		if err := tree.EditValues(given, root.Values); err != nil {
+			return manifest.Rendered{}, err
+		}
+	}
 	if app.Helm.ReleaseName == "" {
 		app.Helm.ReleaseName = releaseName(app, root)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 	"github.com/kubeheft/kubeheft/render/internal/home"
+	"github.com/kubeheft/kubeheft/render/internal/series"
 )
 
 const (
@@ -38,6 +39,8 @@ type Job struct {
 	Clusters []manifest.Cluster
 	// Thrifty is set when it only matters what a chart reads here, so that nothing need be fetched for it.
 	Thrifty bool
+	// Resize is applied to the values of the app's charts, unless it has no key.
+	Resize series.Resize
 }
 
 // Outcome is what came of a job.
@@ -47,7 +50,9 @@ type Outcome struct {
 	Skipped []manifest.Skipped
 	// Generated are the Applications of an ApplicationSet.
 	Generated []manifest.Object
-	Log       files.Log
+	// Entries says, for each chart that has the key of the job's Resize, how many were under it.
+	Entries []int
+	Log     files.Log
 }
 
 // IsWorker reports whether this process was started by a Process.

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/internal/figure"
+	"github.com/kubeheft/kubeheft/internal/fit"
+	"github.com/kubeheft/kubeheft/lint"
+	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/report"
+)
+
+func newFitCommand() *cobra.Command {
+	var sources sourceFlags
+	var key, appID string
+	format := report.Text
+	command := &cobra.Command{
+		Use:   "fit PATH --key KEY",
+		Short: "Find how many entries of a map or list in a chart's values fit each limit",
+		Long: `Render a chart with more and with fewer entries under one key of its values, and
+print for each rule the largest number that passes. PATH is as for check.
+
+The exit status is 0 whether or not the entries fit, and 2 if a render that the
+search needs fails.`,
+		Example: `  kubeheft fit charts/traefik -f envs/prod.yaml --key ports --deployer argocd`,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			if key == "" {
+				return errors.New("--key must name a map or a list in the chart's values")
+			}
+			go budgets.Prepare()
+			j, err := sources.prepare(command, paths)
+			if err != nil {
+				return err
+			}
+			answer, err := j.fit(appID, key)
+			if err != nil {
+				return err
+			}
+			write := answer.WriteText
+			if format == report.JSON {
+				write = answer.WriteJSON
+			}
+			if err := write(command.OutOrStdout()); err != nil || len(answer.Gaps) == 0 {
+				return err
+			}
+			return exitIncomplete
+		},
+	}
+	command.Flags().StringVar(&key, "key", "", "the `key` of the map or list, with dots between its parts")
+	command.Flags().StringVar(&appID, "app", "", "the `id` of the app, if PATH has several charts")
+	addChoiceFlag(command, "format", &format, []report.Format{report.Text, report.JSON}, "the answer's format")
+	sources.addTo(command)
+	return command
+}
+
+func (j *job) fit(appID, key string) (fit.Answer, error) {
+	if j.options.CacheDir == "" {
+		// Otherwise each render would fetch anew.
+		cache, err := os.MkdirTemp("", "kubeheft-")
+		if err != nil {
+			return fit.Answer{}, err
+		}
+		defer os.RemoveAll(cache)
+		j.options.CacheDir = cache
+	}
+	inventory, err := j.render()
+	if err != nil {
+		return fit.Answer{}, err
+	}
+	app, err := onlyChart(inventory.Apps, appID)
+	if err != nil {
+		return fit.Answer{}, err
+	}
+	neighbours := slices.DeleteFunc(slices.Concat(inventory.Neighbours, inventory.Apps), func(other manifest.Rendered) bool {
+		return other.App.ID == app.ID || !app.SharesCluster || !other.App.SharesCluster || other.App.Cluster.Name != app.Cluster.Name
+	})
+	policy := j.policy()
+	policy.Complete = false
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	answer := fit.Answer{App: app, Key: key}
+	// An assumption would turn this deployer's walls into warnings.
+	app.Assumed = false
+	measure := func(entries int) ([]manifest.Result, error) {
+		rendered, had, err := j.repo.Resize(ctx, j.options, app, key, entries)
+		switch {
+		case ctx.Err() != nil:
+			return nil, exitInterrupted
+		case err != nil:
+			return nil, err
+		}
+		answer.Entries = max(answer.Entries, had)
+		outcome := lint.Check(manifest.Inventory{Apps: []manifest.Rendered{rendered}, Neighbours: neighbours}, policy)
+		if unchecked := outcome.Apps[0].Unchecked; unchecked != nil {
+			return nil, unchecked
+		}
+		return outcome.Results, nil
+	}
+	asGiven, err := measure(-1)
+	if err != nil {
+		return fit.Answer{}, err
+	}
+	var rules []string
+	for _, rule := range lint.Rules() {
+		rules = append(rules, rule.ID)
+	}
+	answer.Walls, answer.Gaps, err = fit.Search(rules, answer.Entries, asGiven, measure)
+	return answer, err
+}
+
+// onlyChart picks the app with the id, or with no id the one chart among the apps.
+func onlyChart(apps []manifest.Rendered, id string) (manifest.App, error) {
+	var charts []string
+	var matches []manifest.App
+	for _, rendered := range apps {
+		if app := rendered.App; app.Source == manifest.Helm {
+			if charts = append(charts, app.ID); id == "" || id == app.ID {
+				matches = append(matches, app)
+			}
+		}
+	}
+	switch {
+	case len(charts) == 0:
+		return manifest.App{}, errors.New("fit is for a chart's values, and no app under that path is a chart")
+	case len(matches) != 1:
+		return manifest.App{}, fmt.Errorf("--app must name one of the charts: %s", figure.List(charts, "or"))
+	default:
+		return matches[0], nil
+	}
+}
