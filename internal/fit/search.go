@@ -61,6 +61,9 @@ func Search(rules []string, given int, asGiven []manifest.Result, measure Measur
 
 func (s *search) searchAll(rules []string) (walls []Wall, gaps []Gap, err error) {
 	for _, rule := range rules {
+		if !s.applies(rule) {
+			continue
+		}
 		for step := 0; ; step++ {
 			entries, wall, done := s.next(rule, step)
 			if wall != nil {
@@ -80,6 +83,12 @@ func (s *search) searchAll(rules []string) (walls []Wall, gaps []Gap, err error)
 		}
 	}
 	return walls, gaps, nil
+}
+
+// applies reports whether a render has had a result for the rule. While there is no result at all, any rule may.
+func (s *search) applies(rule string) bool {
+	seen := slices.Concat(slices.Collect(maps.Values(s.results))...)
+	return len(seen) == 0 || slices.ContainsFunc(seen, func(r manifest.Result) bool { return r.Rule == rule })
 }
 
 func (s *search) try(entries int) error {
