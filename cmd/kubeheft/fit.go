@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -87,7 +84,7 @@ func (j *job) fit(appID, key string) (fit.Answer, error) {
 	policy := j.policy()
 	policy.Complete = false
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted()
 	defer stop()
 	answer := fit.Answer{App: app, Key: key}
 	// An assumption would turn this deployer's walls into warnings.

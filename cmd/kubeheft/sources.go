@@ -127,9 +127,13 @@ func (f *sourceFlags) configuration(repo *render.Repository) (config.Config, err
 	return config.Parse(path, data)
 }
 
+// untilInterrupted lets a run that gets Ctrl-C stop its workers and git, and remove what it had half fetched.
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}
+
 func (j *job) render() (manifest.Inventory, error) {
-	// On Ctrl-C the run still stops its workers and git, and removes what it had half fetched.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted()
 	defer stop()
 	inventory, err := j.repo.Render(ctx, j.options)
 	switch {

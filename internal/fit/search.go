@@ -87,8 +87,14 @@ func (s *search) searchAll(rules []string) (walls []Wall, gaps []Gap, err error)
 
 // applies reports whether a render has had a result for the rule. While there is no result at all, any rule may.
 func (s *search) applies(rule string) bool {
-	seen := slices.Concat(slices.Collect(maps.Values(s.results))...)
-	return len(seen) == 0 || slices.ContainsFunc(seen, func(r manifest.Result) bool { return r.Rule == rule })
+	seen := 0
+	for _, results := range s.results {
+		if slices.ContainsFunc(results, func(r manifest.Result) bool { return r.Rule == rule }) {
+			return true
+		}
+		seen += len(results)
+	}
+	return seen == 0
 }
 
 func (s *search) try(entries int) error {

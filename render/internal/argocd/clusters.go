@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -35,7 +36,7 @@ func serverOf(cluster manifest.Cluster) string {
 
 // ClusterIn returns the cluster that a Secret registers with Argo CD, if it is such a Secret.
 func ClusterIn(object manifest.Object) (manifest.Cluster, bool) {
-	if object.Kind != "Secret" || !strings.Contains(string(object.JSON), secretType) {
+	if object.Kind != "Secret" || !bytes.Contains(object.JSON, []byte(secretType)) {
 		return manifest.Cluster{}, false
 	}
 	var secret struct {

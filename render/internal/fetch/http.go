@@ -21,6 +21,8 @@ import (
 // largestDownload is several times the largest public chart index.
 const largestDownload = 256 << 20
 
+var errTooLarge = fmt.Errorf("it is larger than %d MiB", largestDownload>>20)
+
 // newTransport retries a 429, a 5xx and a timeout, with backoff, and heeds Retry-After.
 func newTransport(tlsConfig *tls.Config) http.RoundTripper {
 	transport := retry.NewTransport(&http.Transport{
@@ -58,7 +60,7 @@ func get(ctx context.Context, transport http.RoundTripper, url string) ([]byte, 
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, largestDownload+1))
 	if len(body) > largestDownload {
-		return nil, fmt.Errorf("it is larger than %d MiB", largestDownload>>20)
+		return nil, errTooLarge
 	}
 	return body, err
 }

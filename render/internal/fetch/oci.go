@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -129,7 +128,7 @@ func findManifest(ctx context.Context, repository *orasremote.Repository, wanted
 func downloadLayer(ctx context.Context, repository *orasremote.Repository, descriptor ocispec.Descriptor, dir string) (string, error) {
 	read := func(blob ocispec.Descriptor) ([]byte, error) {
 		if blob.Size > largestDownload {
-			return nil, fmt.Errorf("it is larger than %d MiB", largestDownload>>20)
+			return nil, errTooLarge
 		}
 		// This checks the size and the digest.
 		return content.FetchAll(ctx, repository, blob)

@@ -5,7 +5,6 @@ import (
 	"path"
 
 	"github.com/kubeheft/kubeheft/internal/unknown"
-	"github.com/kubeheft/kubeheft/render/internal/documents"
 	"github.com/kubeheft/kubeheft/render/internal/helm"
 )
 
@@ -30,12 +29,8 @@ func (r *renderer) chartOf(release helmRelease) (chart string, defaults []string
 }
 
 func (r *renderer) chartOfObject(ref reference, namespace string) (chart string, defaults []string, err error) {
-	object, isHeld := r.input(ref, namespace)
-	if !isHeld {
-		return "", nil, r.missingSource(ref)
-	}
-	var s source
-	if err := documents.Decode(object, &s); err != nil {
+	object, s, err := r.heldSource(ref, namespace)
+	if err != nil {
 		return "", nil, err
 	}
 	return r.chartOfSpec(s.Spec.chartSpec, cmp.Or(object.Namespace, namespace))
@@ -65,12 +60,8 @@ func (r *renderer) chartOfSpec(spec chartSpec, namespace string) (chart string, 
 }
 
 func (r *renderer) chartInRepository(spec chartSpec, namespace string) (string, error) {
-	object, isHeld := r.input(spec.SourceRef, namespace)
-	if !isHeld {
-		return "", r.missingSource(spec.SourceRef)
-	}
-	var repository source
-	if err := documents.Decode(object, &repository); err != nil {
+	_, repository, err := r.heldSource(spec.SourceRef, namespace)
+	if err != nil {
 		return "", err
 	}
 	return r.need(helm.Remote(unknown.Mark(repository.Spec.URL), spec.Chart, spec.Version))

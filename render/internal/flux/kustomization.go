@@ -99,8 +99,9 @@ func (r *renderer) scan(content opened, dir string) ([]string, error) {
 			patterns = append(patterns, gitignore.ParsePattern(line, nil))
 		}
 	}
+	matcher := gitignore.NewMatcher(patterns)
 	ignored := func(file string) bool {
-		return gitignore.NewMatcher(patterns).Match(strings.Split(files.Below(content.root, file), "/"), false)
+		return matcher.Match(strings.Split(files.Below(content.root, file), "/"), false)
 	}
 
 	var resources []string

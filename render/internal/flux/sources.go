@@ -70,11 +70,21 @@ func (r *renderer) unknownIn(what string) error {
 	return problem
 }
 
+// heldSource reads a source that must be among the app's inputs.
+func (r *renderer) heldSource(ref reference, namespace string) (object manifest.Object, s source, err error) {
+	object, isHeld := r.input(ref, namespace)
+	if !isHeld {
+		return object, s, r.missingSource(ref)
+	}
+	err = documents.Decode(object, &s)
+	return object, s, err
+}
+
 func (r *renderer) missingSource(ref reference) error {
-	problem := documents.Invalid(*r.app.Declaration, "the repository does not hold its source, the %s %s", ref.Kind, ref.Name)
 	if ref.Name == "" {
 		return documents.Invalid(*r.app.Declaration, "it names no source")
 	}
+	problem := documents.Invalid(*r.app.Declaration, "the repository does not hold its source, the %s %s", ref.Kind, ref.Name)
 	problem.Cause, problem.Advice = manifest.NeedsValues, "Add that object to the cluster's files, or correct its name or namespace."
 	return problem
 }

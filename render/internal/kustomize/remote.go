@@ -27,9 +27,9 @@ func (s *survey) fetched(reference Reference, namedAt manifest.Location) (string
 	query, _ := url.ParseQuery(rawQuery)
 	ref := cmp.Or(query.Get("ref"), query.Get("version"))
 	if !reference.Includes || helm.IsURL(address) && ref == "" && (directory.HasExtension(address) || !surelyGit.MatchString(address)) {
-		file, err := s.tree.Need(manifest.Remote{Kind: manifest.HTTPFile, URL: reference.Written}, namedAt)
-		if _, tried := s.tree.Fetched[manifest.Remote{Kind: manifest.HTTPFile, URL: reference.Written}]; err == nil || !tried ||
-			!reference.Includes || directory.HasExtension(address) {
+		asFile := manifest.Remote{Kind: manifest.HTTPFile, URL: reference.Written}
+		file, err := s.tree.Need(asFile, namedAt)
+		if _, tried := s.tree.Fetched[asFile]; err == nil || !tried || !reference.Includes || directory.HasExtension(address) {
 			return file, err
 		}
 	}
