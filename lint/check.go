@@ -88,6 +88,7 @@ func measureAll(apps []manifest.Rendered, neighbours int, catalog *budgets.Catal
 	})
 	runAll(slices.Concat(tasks...), policy.Progress)
 	eachApp(func(i int) { finish[i]() })
+	policy.Memo.keepSchemas()
 	return tasks
 }
 

@@ -3,7 +3,9 @@ package lint
 import (
 	"sync"
 
+	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/cache"
+	"github.com/kubeheft/kubeheft/internal/schemas"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -25,6 +27,30 @@ func (m *Memo) ForTrials() *Memo {
 		return nil
 	}
 	return &Memo{done: m.done}
+}
+
+// Prepare is budgets.Prepare, and much quicker if an earlier run has left the schemas in the store.
+func (m *Memo) Prepare() {
+	if m != nil {
+		schemas.Builtin.Load(func() (kept []byte) {
+			m.store.Load(schemasEntry(), &kept)
+			return kept
+		})
+	}
+	budgets.Prepare()
+}
+
+func (m *Memo) keepSchemas() {
+	if m == nil || m.store == nil {
+		return
+	}
+	if encoded := schemas.Builtin.EncodeNew(); encoded != nil {
+		m.store.Save(schemasEntry(), nil, encoded)
+	}
+}
+
+func schemasEntry() cache.Entry {
+	return cache.Entry{Slot: cache.KeyOf("schemas")}
 }
 
 // record is what a task finds, as plain data.
@@ -83,6 +109,8 @@ func (m *Memo) prepare(tasks []*task) (finish func()) {
 			t.found, _ = known.(*found)
 		} else if len(kept) == len(tasks) {
 			t.found = &found{record: kept[i]}
+		} else {
+			m.Prepare()
 		}
 	}
 	return func() {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubeheft/kubeheft/action"
-	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -23,7 +22,6 @@ GitHub Actions runs this, and passes the inputs of action.yml in its environment
 The exit status is that of diff or check.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			go budgets.Prepare()
 			run, err := action.Start(command.OutOrStdout())
 			if err != nil {
 				return err

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"sync"
-
 	"github.com/spf13/cobra"
 
-	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/shard"
 	"github.com/kubeheft/kubeheft/lint"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -42,11 +39,6 @@ Exit status:
 			}
 			if err := changes.narrow(command.Context(), j, named); err != nil {
 				return err
-			}
-			// This overlaps with rendering. A run that finds everything in the cache has no need of it.
-			j.options.Run.OnRender = sync.OnceFunc(func() { go budgets.Prepare() })
-			if j.options.Changed != nil {
-				j.options.Run.OnRender()
 			}
 			j.options.Run.Shard, j.verdictsOnly = part, verdictsOnly
 			outcome, err := j.check(reports.accepted)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubeheft/kubeheft/budgets"
 )
 
 func newDiffCommand() *cobra.Command {
@@ -33,7 +32,6 @@ Exit status:
 			if ref == "" {
 				return errors.New("give the branch or commit to compare with, such as --base origin/main")
 			}
-			go budgets.Prepare()
 			j, err := sources.prepare(command, paths)
 			if err != nil {
 				return err

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/figure"
 	"github.com/kubeheft/kubeheft/internal/fit"
 	"github.com/kubeheft/kubeheft/internal/trial"
@@ -34,7 +33,6 @@ search needs fails.`,
 			if key == "" {
 				return errors.New("--key must name a map or a list in the chart's values")
 			}
-			go budgets.Prepare()
 			j, err := sources.prepare(command, paths)
 			if err != nil {
 				return err

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/config"
 	"github.com/kubeheft/kubeheft/internal/figure"
 	"github.com/kubeheft/kubeheft/internal/fix"
@@ -41,7 +40,6 @@ The exit status is 0 whether or not errors remain, and 2 if an app is unchecked.
 			if slices.Contains(slices.Concat(paths, sources.helm.ValuesFiles), manifest.Stdin) {
 				return errors.New("fix edits files, and cannot take standard input; see `kubeheft render --refactor`")
 			}
-			go budgets.Prepare()
 			j, err := sources.prepare(command, paths)
 			if err != nil {
 				return err

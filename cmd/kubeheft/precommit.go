@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/git"
 	"github.com/kubeheft/kubeheft/internal/hook"
 	"github.com/kubeheft/kubeheft/lint"
@@ -86,7 +85,6 @@ func (p *preCommit) run(ctx context.Context, original *job, scope hook.Scope) (m
 	if len(inventory.Apps) == 0 && j.options.Changed != nil && len(lint.Check(inventory, j.policy()).Apps) == 0 {
 		return manifest.Report{}, nil
 	}
-	go budgets.Prepare()
 
 	if scope.IsStaged && j.readsUntracked(ctx, inventory) {
 		// pre-commit hides unstaged changes, but not the files that were never added.

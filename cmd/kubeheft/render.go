@@ -34,7 +34,7 @@ An app that does not render is named on standard error, and the exit status is 2
 				return err
 			}
 			// What is printed may be deployed, and must draw its own random values.
-			j.options.Run.Store = nil
+			j.options.Run.Store, j.options.Run.OnRender = nil, nil
 			load := j.render
 			if command.Flags().Changed("refactor") && slices.Equal(paths, []string{manifest.Stdin}) {
 				load = j.piped

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -104,7 +105,10 @@ func (f *sourceFlags) prepare(command *cobra.Command, paths []string) (*job, err
 	if stderr := command.ErrOrStderr(); isTerminal(stderr) {
 		options.Run.Progress = progress.NewLine(stderr, time.Second)
 	}
-	return &job{repo: repo, configuration: configuration, options: options, memo: lint.NewMemo(options.Run.Store)}, nil
+	memo := lint.NewMemo(options.Run.Store)
+	// This overlaps with rendering. A run that finds everything in the cache has no need of it.
+	options.Run.OnRender = sync.OnceFunc(func() { go memo.Prepare() })
+	return &job{repo: repo, configuration: configuration, options: options, memo: memo}, nil
 }
 
 // cache is the cache's folder. It is empty if none is wanted, or the user has no home for one.

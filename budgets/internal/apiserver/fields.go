@@ -10,16 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/client-go/applyconfigurations"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/kubeheft/kubeheft/internal/schemas"
 )
 
-// Parsing the built-in schemas takes a tenth of a second, so it is done once, and only if needed.
+// Schemas are slow to load, so that is done once, and only if needed.
 var (
-	builtinTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(builtin()) })
+	builtinTypes = sync.OnceValue(func() managedfields.TypeConverter {
+		return managedfields.NewSchemeTypeConverter(builtin(), schemas.Builtin.Parser())
+	})
 	crdTypes     = sync.OnceValue(func() managedfields.TypeConverter { return crdconfigurations.NewTypeConverter(builtin()) })
 )
 
