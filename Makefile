@@ -24,9 +24,11 @@ dist:
 test:
 	go test ./...
 
-# The race detector needs cgo, and so a C compiler.
+# The race detector needs cgo, and so a C compiler. It reports to files, since nothing shows a worker's standard error.
 race:
-	CGO_ENABLED=1 go test -race -timeout=0 ./... $(ARGS)
+	reports=$$(mktemp -d); trap 'rm -r "$$reports"' EXIT; \
+	GORACE="log_path=$$reports/race atexit_sleep_ms=0" CGO_ENABLED=1 go test -race -count=1 -timeout=0 ./... $(ARGS); status=$$?; \
+	if cat "$$reports"/race.* 2>/dev/null; then exit 1; fi; exit $$status
 
 # Measures kubeheft beside helm and kustomize. ARGS takes the flags in docs/performance.md.
 bench:

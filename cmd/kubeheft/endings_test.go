@@ -26,7 +26,7 @@ func newEnding(t *testing.T, files map[string]string, args ...string) *ending {
 	t.Helper()
 	e := &ending{Cmd: exec.CommandContext(t.Context(), "kubeheft", args...), scratch: t.TempDir()}
 	e.Dir, e.Stderr = newRepository(t, files), &e.stderr
-	e.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "TMPDIR=" + e.scratch}
+	e.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "TMPDIR=" + e.scratch, "GORACE=" + os.Getenv("GORACE")}
 	return e
 }
 
