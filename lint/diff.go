@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/manifest"
@@ -112,7 +111,7 @@ func (c *comparer) compare(result, before *manifest.Result) {
 	result.Base = &manifest.Baseline{Severity: before.Severity, Used: before.Used, Limit: before.Limit, ByMethod: before.ByMethod}
 	isUnsteady := c.unsteady.has(*result)
 	switch {
-	case result.Used == before.Used, isUnsteady && isSlight(*result, *before) && rank(result.Severity) <= rank(before.Severity):
+	case result.Used == before.Used, isUnsteady && isSlight(*result, *before) && result.Severity.Compare(before.Severity) <= 0:
 		result.Trend = manifest.Same
 	case result.Used > before.Used:
 		result.Trend = manifest.Larger
@@ -130,17 +129,18 @@ func (c *comparer) compare(result, before *manifest.Result) {
 func (c *comparer) wasHidden(result manifest.Result) bool {
 	return result.Owner != nil && slices.ContainsFunc(c.report.Results, func(own manifest.Result) bool {
 		isOwners := own.App == result.App && own.Rule == result.Rule && own.Owner == nil && own.Object != nil && *own.Object == *result.Owner
-		return isOwners && own.Base != nil && own.Trend != manifest.Larger && rank(own.Base.Severity) >= rank(result.Severity)
+		return isOwners && own.Base != nil && own.Trend != manifest.Larger && own.Base.Severity.Compare(result.Severity) >= 0
 	})
 }
 
-func rank(severity manifest.Severity) int {
-	return slices.Index([]manifest.Severity{manifest.OK, manifest.Warning, manifest.Error}, severity)
-}
-
 func isWorse(now, before manifest.Result, slack int64) bool {
-	if order := cmp.Compare(rank(now.Severity), rank(before.Severity)); order != 0 || now.Unit == "" || now.Unit == manifest.Port {
+	switch order := now.Severity.Compare(before.Severity); {
+	case order != 0:
 		return order > 0
+	case now.Unplaced > before.Unplaced && before.Unplaced > 0:
+		return true
+	case now.Unit == "" || now.Unit == manifest.Port:
+		return false
 	}
 	grew := func(used, earlier int64) bool {
 		// A lower limit can make it worse too. A higher one excuses no growth, since it may only be a budget that was lifted.

@@ -1,5 +1,8 @@
 package manifest
 
+// Rest is the Path of the contributor that stands for all that are not listed.
+const Rest = "(other)"
+
 // Contributor is one part of what a result counts.
 type Contributor struct {
 	// Path names the part: a field, a file, a variable or a Service.

@@ -1,5 +1,10 @@
 package manifest
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Severity is the verdict on a result.
 type Severity string
 
@@ -9,6 +14,12 @@ const (
 	Warning Severity = "warning"
 	Error   Severity = "error"
 )
+
+// Compare orders severities, mildest first.
+func (s Severity) Compare(other Severity) int {
+	order := []Severity{Warning, Error}
+	return cmp.Compare(slices.Index(order, s), slices.Index(order, other))
+}
 
 // Unit is what a result counts.
 type Unit string
@@ -48,6 +59,8 @@ type Result struct {
 	Violation bool
 	// Budget is set when Limit is a team's own ceiling.
 	Budget bool
+	// Unplaced is how many of a workload's replicas the nodes have no room for, if that is known.
+	Unplaced int64
 	// Estimate says why Used is not exact. It is empty when it is.
 	Estimate string
 
@@ -76,6 +89,19 @@ type Result struct {
 	Base  *Baseline
 	// Inherited is set on a warning or an error that the base had too, and that is no worse now.
 	Inherited bool
+}
+
+// DecidingMethod is the write method under which the result is a finding. It is Method, unless only another than the assumed one fails.
+func (r Result) DecidingMethod() Method {
+	if len(r.Depends) > 0 && !slices.Contains(r.Depends, r.Method) {
+		return r.Depends[0]
+	}
+	return r.Method
+}
+
+// DecidingFigure is Used under that method.
+func (r Result) DecidingFigure() int64 {
+	return cmp.Or(r.ByMethod[r.DecidingMethod()], r.Used)
 }
 
 // AppStatus is an app as a report lists it.

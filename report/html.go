@@ -45,7 +45,7 @@ func writeHTML(w io.Writer, report manifest.Report, options Options) error {
 	layout, layoutErr := template.New("page.html").Funcs(template.FuncMap{
 		"subject": subjectOf, "place": placeOf, "amount": amount, "share": share, "margin": margin, "byMethod": byMethod,
 		"percent": figure.Percent, "gain": gainOf, "next": nextOf, "cure": cureOf, "facts": factsOf, "percentOf": percentOf,
-		"isAmount": isAmount, "figure": figureOf, "treemap": treemapOf,
+		"isAmount": isAmount, "figure": manifest.Result.DecidingFigure, "treemap": treemapOf,
 		"fill": func(used, limit int64) float64 { return float64(min(used, limit)*1000/limit) / 10 },
 	}).ParseFS(htmlFiles, "html/page.html")
 	if err := cmp.Or(styleErr, scriptErr, layoutErr); err != nil {
@@ -72,7 +72,7 @@ func htmlPageOf(report manifest.Report, all bool) htmlPage {
 	page.Severity, page.Verdict = verdictOf(report, unchecked)
 	page.Scope = "Checked " + figure.Count(len(report.Apps)-unchecked, "app") + " with " + figure.Count(objects, "object") + "."
 
-	fullness := func(r htmlResult) float64 { return float64(figureOf(r.Result)) / float64(r.Limit) }
+	fullness := func(r htmlResult) float64 { return float64(r.DecidingFigure()) / float64(r.Limit) }
 	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning, manifest.OK} {
 		for _, result := range report.Results {
 			r := htmlResult{Result: result}
@@ -101,14 +101,6 @@ func isAmount(r manifest.Result) bool {
 	return r.Unit != "" && !r.Violation && r.Limit > 0
 }
 
-// figureOf is Used, unless the result is a warning for what another method than the assumed one would take.
-func figureOf(r manifest.Result) int64 {
-	if len(r.Depends) > 0 && !slices.Contains(r.Depends, r.Method) {
-		return r.ByMethod[r.Depends[0]]
-	}
-	return r.Used
-}
-
 // tile is what html/treemap.js draws.
 type tile struct {
 	Name   string `json:"name"`
@@ -125,7 +117,7 @@ func treemapOf(r manifest.Result) (string, error) {
 	whole := manifest.Contributor{Path: "all", Amount: totalOf(r.Contributors)}
 	for _, c := range r.Contributors {
 		hasCompany := slices.ContainsFunc(r.Contributors, func(other manifest.Contributor) bool { return other.In == c.In && other.Path != c.Path })
-		hasRivals := slices.ContainsFunc(r.Contributors, func(other manifest.Contributor) bool { return other.In != c.In && other.Path != restPath })
+		hasRivals := slices.ContainsFunc(r.Contributors, func(other manifest.Contributor) bool { return other.In != c.In && other.Path != manifest.Rest })
 		if c.In == "" || !hasCompany || !hasRivals {
 			whole.Parts = append(whole.Parts, c)
 			continue
@@ -141,7 +133,7 @@ func treemapOf(r manifest.Result) (string, error) {
 }
 
 func tileOf(c manifest.Contributor, above string, unit manifest.Unit) tile {
-	t := tile{Name: shortPath(c.Path), Amount: c.Amount, Size: amount(c.Amount, unit), Facts: factsOf(c), Place: placeOf(c.Location), IsRest: c.Path == restPath}
+	t := tile{Name: shortPath(c.Path), Amount: c.Amount, Size: amount(c.Amount, unit), Facts: factsOf(c), Place: placeOf(c.Location), IsRest: c.Path == manifest.Rest}
 	if below, isBelow := strings.CutPrefix(c.Path, above); isBelow && strings.HasPrefix(above, ".") {
 		t.Name = shortPath(below)
 	}
@@ -149,7 +141,7 @@ func tileOf(c manifest.Contributor, above string, unit manifest.Unit) tile {
 		t.Parts = append(t.Parts, tileOf(part, c.Path, unit))
 	}
 	if rest := c.Amount - totalOf(c.Parts); len(c.Parts) > 0 && rest*200 >= c.Amount {
-		t.Parts = append(t.Parts, tileOf(manifest.Contributor{Path: restPath, Amount: rest}, "", unit))
+		t.Parts = append(t.Parts, tileOf(manifest.Contributor{Path: manifest.Rest, Amount: rest}, "", unit))
 	}
 	slices.SortStableFunc(t.Parts, func(a, b tile) int { return cmp.Compare(b.Amount, a.Amount) })
 	return t

@@ -123,7 +123,7 @@ func linesOf(r manifest.Result) []string {
 func largestParts(r manifest.Result) string {
 	var parts []string
 	for _, c := range r.Contributors[:min(len(r.Contributors), 3)] {
-		if c.Path != restPath {
+		if c.Path != manifest.Rest {
 			parts = append(parts, fmt.Sprintf("%s (%s)", shortPath(c.Path), amount(c.Amount, r.Unit)))
 		}
 	}

@@ -26,7 +26,7 @@ func (p *page) contributors(r manifest.Result) {
 	whole := totalOf(r.Contributors)
 	var rows [][]string
 	for _, c := range r.Contributors {
-		if len(rows) == shown || c.Path == restPath || len(rows) > 0 && c.Amount*20 < whole {
+		if len(rows) == shown || c.Path == manifest.Rest || len(rows) > 0 && c.Amount*20 < whole {
 			continue
 		}
 		place := ""
@@ -41,9 +41,6 @@ func (p *page) contributors(r manifest.Result) {
 func percentOf(c manifest.Contributor, r manifest.Result) string {
 	return fmt.Sprintf("%.0f%%", float64(c.Amount)*100/float64(totalOf(r.Contributors)))
 }
-
-// restPath is that of the contributor which stands for all that are not listed.
-const restPath = "(other)"
 
 func totalOf(contributors []manifest.Contributor) (total int64) {
 	for _, c := range contributors {

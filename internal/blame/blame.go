@@ -81,7 +81,7 @@ func assign(finding *manifest.Result, q *inquiry) error {
 		largest = finding.Contributors[0]
 	}
 	isRelease, isData := finding.Rule == "helm-release", object.Kind == "ConfigMap" || object.Kind == "Secret"
-	isFromFile := largest.Location.File != "" && largest.Location.File != finding.Location.File && largest.Amount*4 >= contributors.Figure(*finding)
+	isFromFile := largest.Location.File != "" && largest.Location.File != finding.Location.File && largest.Amount*4 >= finding.DecidingFigure()
 
 	var found culprit
 	if q.places.needsInputs(*finding) && (!isData || !isFromFile) {
@@ -117,7 +117,7 @@ func moveTo(finding *manifest.Result, location manifest.Location) {
 func shareBlame(finding *manifest.Result, found culprit, q *inquiry) {
 	left := map[[2]string]int64{}
 	if after, exists := found.without.After(*finding); exists {
-		after.Method, after.Depends = contributors.Method(*finding), nil
+		after.Method, after.Depends = finding.DecidingMethod(), nil
 		for _, c := range contributors.NewFinder(found.without.Rendered, q.subject.Neighbours, contributors.Nowhere{}).All(after) {
 			left[[2]string{c.In, c.Path}] = c.Amount
 		}

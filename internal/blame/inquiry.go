@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/kubeheft/kubeheft/internal/contributors"
 	"github.com/kubeheft/kubeheft/internal/trial"
 	"github.com/kubeheft/kubeheft/internal/variant"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -156,8 +155,8 @@ func (c charge) try(suspects []suspect) (verdict, trial.Outcome) {
 
 // saving is the share of the finding's figure that is gone.
 func (c charge) saving(after manifest.Result) float64 {
-	after.Method, after.Depends = contributors.Method(c.finding), nil
-	return 1 - float64(contributors.Figure(after))/float64(contributors.Figure(c.finding))
+	after.Method, after.Depends = c.finding.DecidingMethod(), nil
+	return 1 - float64(after.DecidingFigure())/float64(c.finding.DecidingFigure())
 }
 
 func (q *inquiry) outcome(wanted variant.Variant) (outcome trial.Outcome, isRendered bool) {

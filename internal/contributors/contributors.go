@@ -61,10 +61,10 @@ func (f *Finder) Of(result manifest.Result) []manifest.Contributor {
 	if len(all) == 0 {
 		return nil
 	}
-	rest := manifest.Contributor{Path: "(other)", Amount: Figure(result)}
+	rest := manifest.Contributor{Path: manifest.Rest, Amount: result.DecidingFigure()}
 	var largest []manifest.Contributor
 	for _, c := range all {
-		if len(largest) < shown && (len(largest) == 0 || c.Amount*100 >= Figure(result)) {
+		if len(largest) < shown && (len(largest) == 0 || c.Amount*100 >= result.DecidingFigure()) {
 			largest, rest.Amount = append(largest, c), rest.Amount-c.Amount
 		}
 	}
@@ -95,24 +95,11 @@ func (f *Finder) All(result manifest.Result) []manifest.Contributor {
 	for _, c := range all {
 		sum += c.Amount
 	}
-	if sum > Figure(result) {
+	if sum > result.DecidingFigure() {
 		// What the server prunes, or counts once, is in the sum and not in the figure.
-		scale(all, Figure(result), sum)
+		scale(all, result.DecidingFigure(), sum)
 	}
 	return all
-}
-
-// Method is the write method that a result is a finding under.
-func Method(result manifest.Result) manifest.Method {
-	if len(result.Depends) > 0 && !slices.Contains(result.Depends, result.Method) {
-		return result.Depends[0]
-	}
-	return result.Method
-}
-
-// Figure is the amount that makes a result a finding. It is Used, unless only another method than the assumed one fails.
-func Figure(result manifest.Result) int64 {
-	return cmp.Or(result.ByMethod[Method(result)], result.Used)
 }
 
 func sortLargestFirst(all []manifest.Contributor) {

@@ -22,7 +22,7 @@ const (
 )
 
 func (f *Finder) ofObject(result manifest.Result, object manifest.Object) []manifest.Contributor {
-	write, method, whole := f.write(f.app.App, object), Method(result), Figure(result)
+	write, method, whole := f.write(f.app.App, object), result.DecidingMethod(), result.DecidingFigure()
 	list := func(root *field, in string) []manifest.Contributor {
 		var all []manifest.Contributor
 		for _, picked := range root.outline(whole) {

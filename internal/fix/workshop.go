@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeheft/kubeheft/internal/contributors"
 	"github.com/kubeheft/kubeheft/internal/refactor"
 	"github.com/kubeheft/kubeheft/internal/trial"
 	"github.com/kubeheft/kubeheft/internal/variant"
@@ -133,11 +132,10 @@ func idsOf(set []fix) []string {
 func helps(finding manifest.Result, outcome *trial.Outcome) (manifest.Result, bool) {
 	const leastGain = 0.05
 	after, exists := outcome.After(finding)
-	rank := map[manifest.Severity]int{manifest.Warning: 1, manifest.Error: 2}
-	switch {
-	case !exists || rank[after.Severity] > rank[finding.Severity]:
+	switch order := after.Severity.Compare(finding.Severity); {
+	case !exists || order > 0:
 		return after, false
-	case rank[after.Severity] < rank[finding.Severity]:
+	case order < 0:
 		return after, true
 	default:
 		return after, !finding.Violation && share(after) <= share(finding)*(1-leastGain)
@@ -145,5 +143,5 @@ func helps(finding manifest.Result, outcome *trial.Outcome) (manifest.Result, bo
 }
 
 func share(r manifest.Result) float64 {
-	return float64(contributors.Figure(r)) / float64(r.Limit)
+	return float64(r.DecidingFigure()) / float64(r.Limit)
 }

@@ -29,7 +29,7 @@ func (y *layout) noRoom(p *pod) Finding {
 	if len(p.rules.possible.nodes) > 1 && f.Unit != "" {
 		lead += ". At best"
 	}
-	f.Summary = lead + ": " + f.Summary
+	f.Summary, f.Unplaced = lead+": "+f.Summary, left
 	if !p.rules.SkipsScheduler {
 		f.Refusal = y.release.unavailable(y.nodes, func(node int) []string {
 			if !p.rules.possible.has(node) {
@@ -44,7 +44,7 @@ func (y *layout) noRoom(p *pod) Finding {
 func (y *layout) noRoomForDaemon(p *pod, full []int) Finding {
 	worst := slices.MaxFunc(full, func(a, b int) int { return cmp.Compare(y.gap(p, a), y.gap(p, b)) })
 	f := y.shortage(p, worst)
-	f.Summary = "Its pod does not fit a node that it targets: " + f.Summary
+	f.Summary, f.Unplaced = "Its pod does not fit a node that it targets: "+f.Summary, int64(len(full))
 	if len(full) > 1 {
 		others := slices.DeleteFunc(slices.Clone(full), func(node int) bool { return node == worst })
 		f.Detail += fmt.Sprintf("\nNor does it fit on %s.", someOf(y.names(others)))
