@@ -14,6 +14,7 @@ import (
 	"github.com/kubeheft/kubeheft/internal/markdown"
 	"github.com/kubeheft/kubeheft/internal/printable"
 	"github.com/kubeheft/kubeheft/internal/redact"
+	"github.com/kubeheft/kubeheft/internal/whole"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/report"
 )
@@ -87,10 +88,7 @@ func footer() string {
 }
 
 func writeFile(path, text string) (absolute string, err error) {
-	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
-		err = os.WriteFile(path, []byte(text), 0o644)
-	}
-	if err != nil {
+	if err := whole.Output(path, []byte(text)); err != nil {
 		return "", fmt.Errorf("%s cannot be written: %w", path, err)
 	}
 	return filepath.Abs(path)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/kubeheft/kubeheft/internal/git"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
@@ -13,7 +14,7 @@ func refuseLinkOut(name string) error {
 	if err != nil {
 		return err
 	}
-	root, isGit := gitRoot(workDir)
+	root, isGit := git.RootOf(workDir)
 	_, missing := os.Stat(name)
 	if !isGit || missing != nil || !files.Contains(root, (&files.Tree{Root: workDir}).Abs(name)) {
 		return nil //nolint:nilerr // Reading it will say what is wrong.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/internal/git"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
@@ -59,7 +60,7 @@ func Open(paths []string, stdin io.Reader) (*Repository, error) {
 		repo.start = commonFolder(onDisk)
 	}
 	repo.tree.Start = repo.start
-	if root, found := gitRoot(repo.start); found {
+	if root, found := git.RootOf(repo.start); found {
 		repo.tree.Root, repo.tree.Git = root, true
 	}
 	for _, resolved := range onDisk {
@@ -187,16 +188,4 @@ func commonFolder(paths []string) string {
 		}
 	}
 	return common
-}
-
-func gitRoot(dir string) (string, bool) {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir, true
-		}
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
-		dir = filepath.Dir(dir)
-	}
 }

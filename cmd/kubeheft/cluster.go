@@ -1,10 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -16,6 +16,7 @@ import (
 	"github.com/kubeheft/kubeheft/internal/config"
 	"github.com/kubeheft/kubeheft/internal/figure"
 	"github.com/kubeheft/kubeheft/internal/snapshot"
+	"github.com/kubeheft/kubeheft/internal/whole"
 )
 
 func newClusterCommand() *cobra.Command {
@@ -135,27 +136,16 @@ func (f *importFlags) checkOutput() error {
 	return nil
 }
 
-// replaceWithSnapshot leaves the earlier file as it was if it cannot write the new one whole.
 func replaceWithSnapshot(path string, taken *snapshot.Snapshot) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	var content bytes.Buffer
+	err := taken.Write(&content)
+	if err == nil {
+		err = whole.Output(path, content.Bytes())
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return fmt.Errorf("--output: %w", err)
-	}
-	mode := os.FileMode(0o666)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	file, err := os.OpenFile(fmt.Sprintf("%s.%d.tmp", path, os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return fmt.Errorf("--output: %w", err)
+		return fmt.Errorf("--output: %s cannot be written: %w", path, err)
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(taken.Write(file), file.Close()); err != nil {
-		return fmt.Errorf("--output: %w", err)
-	}
-	return os.Rename(file.Name(), path)
+	return nil
 }
 
 func summaryOfSnapshot(taken *snapshot.Snapshot) string {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kubeheft/kubeheft/internal/config"
+	"github.com/kubeheft/kubeheft/internal/whole"
 	"github.com/kubeheft/kubeheft/lint"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/report"
@@ -146,10 +147,7 @@ func writeReport(file string, outcome manifest.Report, options report.Options) e
 	var content bytes.Buffer
 	err := report.Write(&content, outcome, options)
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o755)
-	}
-	if err == nil {
-		err = writeWhole(file, content.Bytes())
+		err = whole.Output(file, content.Bytes())
 	}
 	if err != nil {
 		return fmt.Errorf("the %s report cannot be written to %s: %w", options.Format, file, err)

@@ -10,7 +10,6 @@ import (
 	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/kubeheft/kubeheft/internal/disk"
+	"github.com/kubeheft/kubeheft/internal/whole"
 )
 
 // Key is a digest of some inputs.
@@ -155,13 +155,6 @@ func (s *Store) Save(entry Entry, answers disk.Answers, outcome any) {
 	if encoding.NewEncoder(&data).Encode(kept) != nil || os.MkdirAll(s.dir, 0o700) != nil {
 		return
 	}
-	temporary, err := os.CreateTemp(s.dir, "*"+unfinished)
-	if err != nil {
-		return
-	}
-	_, err = data.WriteTo(temporary)
-	if errors.Join(err, temporary.Close()) != nil || os.Rename(temporary.Name(), s.path(entry)) != nil {
-		_ = os.Remove(temporary.Name())
-	}
+	_ = whole.Replace(s.path(entry), s.dir, 0o600, &data)
 	s.hasGrown.Store(true)
 }

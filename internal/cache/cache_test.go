@@ -117,7 +117,7 @@ func TestTrimKeepsWhatWasUsedLast(t *testing.T) {
 		store.Save(Entry{Slot: KeyOf(i)}, nil, "outcome")
 		age(store.path(Entry{Slot: KeyOf(i)}), 10-i)
 	}
-	for _, name := range []string{"notes.txt", "123" + unfinished} {
+	for _, name := range []string{"notes.txt", ".kubeheft-123.tmp"} {
 		must(t, os.WriteFile(filepath.Join(store.dir, name), nil, 0o600))
 		age(filepath.Join(store.dir, name), 1)
 	}

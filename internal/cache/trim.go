@@ -6,19 +6,16 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/kubeheft/kubeheft/internal/whole"
 )
 
-const (
-	// mostBytes is the size past which a store is trimmed.
-	mostBytes = 512 << 20
-	// unfinished ends the name of a file that is being written.
-	unfinished = ".tmp"
-)
+// mostBytes is the size past which a store is trimmed.
+const mostBytes = 512 << 20
 
-// ownName matches the files that a store makes. It removes no others.
-var ownName = regexp.MustCompile(`^(?:[0-9a-f]{32}|\d+\.tmp)$`)
+// entryName matches the files of entries. A store removes those, and what it has staged, and no others.
+var entryName = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 // Trim removes the entries that were used longest ago, if this run has added any and the store is too large.
 func (s *Store) Trim() {
@@ -33,7 +30,7 @@ func (s *Store) trimTo(most int64) {
 	entries, _ := os.ReadDir(s.dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && ownName.MatchString(info.Name()) {
+		if info, err := entry.Info(); err == nil && (entryName.MatchString(info.Name()) || whole.IsStaged(info.Name())) {
 			files = append(files, info)
 		}
 	}
@@ -42,7 +39,7 @@ func (s *Store) trimTo(most int64) {
 	for _, info := range files {
 		total += (info.Size() + block - 1) / block * block
 		// A run that was killed leaves its unfinished file behind.
-		if total > most || strings.HasSuffix(info.Name(), unfinished) && time.Since(info.ModTime()) > time.Hour {
+		if total > most || whole.IsStaged(info.Name()) && time.Since(info.ModTime()) > time.Hour {
 			_ = os.Remove(filepath.Join(s.dir, info.Name()))
 		}
 	}

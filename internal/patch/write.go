@@ -9,6 +9,7 @@ import (
 	"reflect"
 
 	"github.com/kubeheft/kubeheft/internal/variant"
+	"github.com/kubeheft/kubeheft/internal/whole"
 )
 
 // Write makes the admitted edits, and returns the files' names. No file is replaced until all
@@ -30,7 +31,7 @@ func (p *Patch) Write(edits variant.Files) (names []string, err error) {
 			staged[file], err = p.stage(file, edits.Written[file])
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s cannot be written, so nothing was: %w", file, cause(err))
+			return nil, fmt.Errorf("%s cannot be written, so nothing was: %w", file, whole.Cause(err))
 		}
 	}
 	// A file that moves is in its new place before it leaves the old one.
@@ -56,18 +57,8 @@ func (p *Patch) stage(file string, data []byte) (string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	temporary, err := os.CreateTemp(dir, ".kubeheft-*")
-	if err != nil {
-		return "", err
-	}
-	_, err = temporary.Write(data)
-	return temporary.Name(), errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close())
-}
-
-// cause leaves out the temporary file's name.
-func cause(err error) error {
-	if system, ok := errors.AsType[*fs.PathError](err); ok {
-		return system.Err
-	}
-	return err
+	return whole.Stage(dir, mode, func(staged *os.File) error {
+		_, err := staged.Write(data)
+		return errors.Join(err, staged.Chmod(mode), staged.Sync())
+	})
 }

@@ -23,7 +23,7 @@ var (
 	builtinTypes = sync.OnceValue(func() managedfields.TypeConverter {
 		return managedfields.NewSchemeTypeConverter(builtin(), schemas.Builtin.Parser())
 	})
-	crdTypes     = sync.OnceValue(func() managedfields.TypeConverter { return crdconfigurations.NewTypeConverter(builtin()) })
+	crdTypes = sync.OnceValue(func() managedfields.TypeConverter { return crdconfigurations.NewTypeConverter(builtin()) })
 )
 
 // LoadSchemas does now the one-off work that the first measurement would do.

@@ -1,11 +1,11 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kubeheft/kubeheft/internal/disk"
+	"github.com/kubeheft/kubeheft/internal/whole"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
@@ -159,14 +160,5 @@ func (c *cache) download(ctx context.Context, current release, folder string) er
 }
 
 func (c *cache) writeAtomically(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Join(c.dir, "tmp"), "")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return whole.Replace(path, filepath.Join(c.dir, "tmp"), 0o600, bytes.NewReader(data))
 }
