@@ -134,6 +134,17 @@ func (p *pool) renderOnce(ctx context.Context, job worker.Job) (worker.Outcome, 
 	return process.Render(ctx, job, p.timeout)
 }
 
+// warmUp gets ready for a render that is likely to come, while the cache answers for other apps. No job may be running.
+func (p *pool) warmUp() {
+	if p.onRender != nil {
+		p.onRender()
+	}
+	// A render tries again, and reports the error.
+	if process := new(worker.Process); process.Start() == nil {
+		p.idle = append(p.idle, process)
+	}
+}
+
 func (p *pool) fetchAll(ctx context.Context, remotes []manifest.Remote) map[manifest.Remote]files.Fetched {
 	var started sync.WaitGroup
 	for _, remote := range remotes {

@@ -92,7 +92,10 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 		Settle:     options.settle,
 		Render:     workers.runAll,
 	}
-	slices.Sort(request.Changed)
+	if len(request.Changed) > 0 {
+		slices.Sort(request.Changed)
+		workers.warmUp()
+	}
 	if options.OnlyCluster {
 		request.OnlyCluster = options.Cluster.Name
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 )
 
 // Question is one thing to ask about an absolute path.
@@ -98,17 +99,30 @@ func (a Answers) Stat(path string) (fs.FileInfo, error) {
 
 // ReadFile reads a regular file.
 func (a Answers) ReadFile(path string) (data []byte, err error) {
-	switch info, statErr := os.Stat(path); {
-	case statErr == nil && !info.Mode().IsRegular():
-		// Opening a named pipe would block for good.
-		err = errors.New("is not a regular file")
-	case statErr == nil && info.Size() > LargestFile:
-		err = ErrTooLarge
-	default:
-		data, err = os.ReadFile(path)
-	}
+	data, err = readRegular(path)
 	a.note(Question{content, path}, err, func(w io.Writer) { _, _ = w.Write(data) })
 	return data, err
+}
+
+func readRegular(path string) ([]byte, error) {
+	// Without this flag, opening a named pipe would block for good.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("is not a regular file")
+	case info.Size() > LargestFile:
+		return nil, ErrTooLarge
+	default:
+		data := make([]byte, info.Size())
+		_, err := io.ReadFull(file, data)
+		return data, err
+	}
 }
 
 // ReadDir is that of os.

@@ -145,9 +145,17 @@ func IsSet(object manifest.Object) bool {
 	return object.Group() == "argoproj.io" && object.Kind == "ApplicationSet"
 }
 
-// AppOf describes the app of a declaration as far as that alone tells. Its source and path are
-// settled when it is rendered, which is also when a declaration that does not parse is reported.
-func AppOf(declaration manifest.Object) (manifest.App, Destination) {
+// Description is what a declaration says by itself.
+type Description struct {
+	App         manifest.App
+	Destination Destination
+	// Paths are the folders that it names, in whatever repositories.
+	Paths []string
+}
+
+// Describe leaves the app's source and path to be settled when it is rendered,
+// which is also when a declaration that does not parse is reported.
+func Describe(declaration manifest.Object) Description {
 	var parsed application
 	_ = documents.Decode(declaration, &parsed)
 	app := manifest.App{
@@ -160,15 +168,12 @@ func AppOf(declaration manifest.Object) (manifest.App, Destination) {
 	case slices.Contains(options, "ServerSideApply=true"):
 		app.Deployer = manifest.ArgoCDSSA
 	}
-	return app, parsed.Spec.Destination
+	return Description{App: app, Destination: parsed.Spec.Destination, Paths: parsed.paths()}
 }
 
-// Paths lists the folders that an Application names, in whatever repositories.
-func Paths(declaration manifest.Object) []string {
-	var parsed application
-	_ = documents.Decode(declaration, &parsed)
+func (a *application) paths() []string {
 	var paths []string
-	for _, s := range parsed.sources() {
+	for _, s := range a.sources() {
 		if s.Chart == "" && !s.onlyLends() {
 			paths = append(paths, path.Clean(s.Path))
 		}

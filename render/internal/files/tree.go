@@ -42,16 +42,17 @@ type Tree struct {
 	KeepPatch func(at manifest.Location, size int) bool
 
 	virtual virtualFiles
-	// folders is nil unless ForDiscovery made the tree.
-	folders *disk.Folders
+	// folders and smallFiles are nil unless ForDiscovery made the tree.
+	folders    *disk.Folders
+	smallFiles *smallFiles
 	// log is nil unless Record was called.
 	log *Log
 }
 
-// ForDiscovery is a copy that is quick to ask about every file, and notes no Answers.
+// ForDiscovery is a copy that is quick to ask about every file, and notes no Answers. It is not safe for concurrent use.
 func (t *Tree) ForDiscovery() *Tree {
 	copied := *t
-	copied.Given, copied.folders = maps.Clone(t.Given), new(disk.Folders)
+	copied.Given, copied.folders, copied.smallFiles = maps.Clone(t.Given), new(disk.Folders), &smallFiles{content: map[string][]byte{}}
 	return &copied
 }
 
@@ -166,6 +167,9 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 	if data, given := t.Given[path]; given {
 		return data, nil
 	}
+	if data, isKept := t.smallFiles.get(path); isKept {
+		return data, nil
+	}
 	resolved, err := t.Resolve(path)
 	if err != nil {
 		return nil, err
@@ -180,6 +184,9 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 		return nil, Failure(path, fs.ErrNotExist)
 	}
 	data, err := t.Answers.ReadFile(t.Abs(resolved))
+	if err == nil {
+		t.smallFiles.keep(path, data)
+	}
 	return data, Failure(path, err)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/internal/shard"
 	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/render/internal/argocd"
 	"github.com/kubeheft/kubeheft/render/internal/discover"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 	"github.com/kubeheft/kubeheft/render/internal/worker"
@@ -66,7 +67,7 @@ type planner struct {
 	// leftFolders has, for a changed file, the nearest folder that is left if it is gone, and otherwise "".
 	leftFolders map[string]string
 	// applications holds what Argo CD's objects say, by their JSON.
-	applications map[*byte]*application
+	applications map[*byte]argocd.Description
 }
 
 // Inventory finds and renders the apps. It also lists the files under the paths that may set nodes up.
@@ -74,7 +75,7 @@ func Inventory(ctx context.Context, request Request) (manifest.Inventory, []stri
 	p := &planner{
 		Request: request, glance: discover.NewGlance(request.Tree),
 		outcomes: map[fingerprint]*worker.Outcome{}, latest: map[string]*worker.Outcome{}, renders: map[string]int{}, needed: map[string]bool{},
-		applications: map[*byte]*application{}, leftFolders: map[string]string{},
+		applications: map[*byte]argocd.Description{}, leftFolders: map[string]string{},
 	}
 	p.findRoots()
 	inventory, err := p.run(ctx)
@@ -84,8 +85,11 @@ func Inventory(ctx context.Context, request Request) (manifest.Inventory, []stri
 func (p *planner) run(ctx context.Context) (manifest.Inventory, error) {
 	w := &world{}
 	for {
-		// The first pass takes in the new outcomes, and the second describes the apps in their light.
-		w = p.describe(p.describe(w))
+		// The first pass takes in the new outcomes, and a second describes the apps in their light.
+		earlier := w
+		if w = p.describe(earlier); w.mayDescribeOtherwise(earlier) {
+			w = p.describe(w)
+		}
 		if len(w.nodes) > mostApps {
 			return manifest.Inventory{}, fmt.Errorf("the repository declares more than %d apps", mostApps)
 		}

@@ -95,32 +95,23 @@ func (p *planner) grow(s *seed, all origins, earlier *world) {
 func (p *planner) mayLeadTo(top *node, own *seed, all origins) bool {
 	sources := []string{top.app().Path}
 	if !flux.Declares(own.declaration) {
-		sources = p.application(own.declaration).paths
+		sources = p.application(own.declaration).Paths
 	}
 	return own.origin == "" || top.isSet() || slices.ContainsFunc(sources, func(dir string) bool {
 		return slices.ContainsFunc(all.within(dir), func(other int) bool { return all.seeds[other] != own })
 	})
 }
 
-// application is what an Argo CD object says by itself.
-type application struct {
-	app         manifest.App
-	destination argocd.Destination
-	paths       []string
-}
-
-// application decodes an object once, though every pass asks for it.
-func (p *planner) application(declaration manifest.Object) application {
-	known := p.applications[&declaration.JSON[0]]
-	if known == nil {
-		known = &application{paths: argocd.Paths(declaration)}
-		known.app, known.destination = argocd.AppOf(declaration)
-		p.applications[&declaration.JSON[0]] = known
+// application decodes an Argo CD object once, though every pass asks for it.
+func (p *planner) application(declaration manifest.Object) argocd.Description {
+	described, isKnown := p.applications[&declaration.JSON[0]]
+	if !isKnown {
+		described = argocd.Describe(declaration)
+		p.applications[&declaration.JSON[0]] = described
 	}
 	// The same text may be placed in another namespace.
-	placed := *known
-	placed.app.Declaration = &declaration
-	return placed
+	described.App.Declaration = &declaration
+	return described
 }
 
 // noteCycle tells of apps that deploy each other. One that deploys itself, also by way of its ApplicationSet, is ordinary.
@@ -164,7 +155,7 @@ func (p *planner) declared(key string, declaration manifest.Object, parent *node
 			return nil
 		}
 		described := p.application(declaration)
-		job.App, target = described.app, p.siteOf(described.destination, home, earlier)
+		job.App, target = described.App, p.siteOf(described.Destination, home, earlier)
 		if argocd.IsSet(declaration) {
 			job.Clusters = p.registeredClusters(earlier)
 		}

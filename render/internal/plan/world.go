@@ -2,6 +2,8 @@ package plan
 
 import (
 	"bytes"
+	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/manifest"
@@ -21,6 +23,8 @@ type world struct {
 	// held has the objects of each cluster by kind, and loose those of apps in no known cluster.
 	held  map[site]map[string][]manifest.Object
 	loose map[string][]manifest.Object
+	// wasSearched is set once a pass has looked among those.
+	wasSearched bool
 	// secrets are the clusters that the repository registers with Argo CD.
 	secrets []manifest.Cluster
 	// folders are those that clusters are named after.
@@ -104,7 +108,13 @@ func (w *world) hold(n *node, at site) {
 	}
 }
 
+// mayDescribeOtherwise reports whether a pass over this world could differ from the one over the earlier world that made it.
+func (w *world) mayDescribeOtherwise(earlier *world) bool {
+	return earlier.wasSearched || !slices.Equal(w.folders, earlier.folders) || !maps.Equal(w.apart, earlier.apart) || !reflect.DeepEqual(w.secrets, earlier.secrets)
+}
+
 func (w *world) finder(at site) flux.Find {
+	w.wasSearched = true
 	return func(kind string) []manifest.Object {
 		return slices.Concat(w.held[at][kind], w.loose[kind])
 	}

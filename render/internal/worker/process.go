@@ -24,7 +24,7 @@ type Process struct {
 // Render runs a job. If the worker dies or runs out of time, the app is
 // unchecked. An error means that no worker can be had, or that ctx has ended.
 func (p *Process) Render(ctx context.Context, job Job, timeout time.Duration) (Outcome, error) {
-	if err := p.start(); err != nil {
+	if err := p.Start(); err != nil {
 		return Outcome{}, fmt.Errorf("cannot start a process to render in: %w", err)
 	}
 	p.stderr.reset()
@@ -59,7 +59,8 @@ func (p *Process) Render(ctx context.Context, job Job, timeout time.Duration) (O
 	return Outcome{Rendered: manifest.Rendered{App: job.App, Unchecked: unchecked}, Log: files.Log{Lost: true}}, nil
 }
 
-func (p *Process) start() error {
+// Start lets the worker get ready ahead of its first job.
+func (p *Process) Start() error {
 	if p.command != nil {
 		return nil
 	}
