@@ -51,10 +51,11 @@ func KeyOf(parts ...any) Key {
 // Store is a folder of entries. It is safe for concurrent use, also by several runs. A nil store holds nothing.
 // One that cannot be read or written is as good as empty, so its methods return no errors.
 type Store struct {
-	dir      string
-	build    string
-	witness  disk.Witness
-	hasGrown atomic.Bool
+	dir     string
+	build   Key
+	witness disk.Witness
+	// added is the bytes saved since Trim was last called.
+	added atomic.Int64
 }
 
 // Open makes no folder until there is something to keep. It returns nil if it cannot tell this build of kubeheft from others.
@@ -63,7 +64,7 @@ func Open(dir string) *Store {
 	if build == "" {
 		return nil
 	}
-	return &Store{dir: dir, build: build}
+	return &Store{dir: dir, build: KeyOf(build)}
 }
 
 // Entry names a piece of work. A slot holds one outcome, which one for other inputs replaces.
@@ -75,39 +76,25 @@ type Entry struct {
 	Root string
 }
 
-// portable writes a question's path from the root, if it lies there.
-func (e Entry) portable(question disk.Question) disk.Question {
-	if inner, err := filepath.Rel(e.Root, question.Path); err == nil && filepath.IsLocal(inner) {
-		question.Path = inner
-	}
-	return question
-}
-
-func (e Entry) absolute(question disk.Question) disk.Question {
-	if !filepath.IsAbs(question.Path) {
-		question.Path = filepath.Join(e.Root, question.Path)
-	}
-	return question
-}
-
 // envelope is an entry's file.
 type envelope struct {
-	Questions []disk.Question
+	Questions questions
 	Sealed    []byte
 }
 
 func (s *Store) path(entry Entry) string {
-	name := KeyOf("name", s.build, entry.Slot)
+	name := KeyOf("name", s.build[:], entry.Slot[:])
 	return filepath.Join(s.dir, hex.EncodeToString(name[:16]))
 }
 
-func (s *Store) seal(entry Entry, questions []disk.Question, answer func(disk.Question) disk.Digest) cipher.AEAD {
-	var answers []byte
-	for _, question := range questions {
-		digest := answer(entry.absolute(question))
-		answers = append(append(append(answers, byte(question.Kind)), question.Path...), digest[:]...)
+func (s *Store) seal(entry Entry, asked questions, answer func(disk.Question) disk.Digest) cipher.AEAD {
+	answers := sha256.New()
+	var digest disk.Digest
+	for question := range asked.at(entry.Root) {
+		digest = answer(question)
+		_, _ = answers.Write(digest[:])
 	}
-	key := KeyOf("seal", s.build, entry.Slot, entry.Inputs, answers)
+	key := KeyOf("seal", s.build[:], entry.Slot[:], entry.Inputs[:], asked, answers.Sum(nil))
 	// Neither fails for a key of this length.
 	block, _ := aes.NewCipher(key[:])
 	seal, _ := cipher.NewGCMWithRandomNonce(block)
@@ -146,15 +133,12 @@ func (s *Store) Save(entry Entry, answers disk.Answers, outcome any) {
 	if err != nil || len(plain) > mostBytes/4 || entry.Root != "" && bytes.Contains(plain, []byte(entry.Root+string(filepath.Separator))) {
 		return
 	}
-	var kept envelope
-	for question := range answers {
-		kept.Questions = append(kept.Questions, entry.portable(question))
-	}
+	kept := envelope{Questions: questionsOf(answers, entry.Root)}
 	kept.Sealed = s.seal(entry, kept.Questions, func(question disk.Question) disk.Digest { return answers[question] }).Seal(nil, nil, plain, nil)
 	var data bytes.Buffer
 	if encoding.NewEncoder(&data).Encode(kept) != nil || os.MkdirAll(s.dir, 0o700) != nil {
 		return
 	}
+	s.added.Add(onDisk(int64(data.Len())))
 	_ = whole.Replace(s.path(entry), s.dir, 0o600, &data)
-	s.hasGrown.Store(true)
 }

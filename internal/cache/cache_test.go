@@ -62,7 +62,7 @@ func TestOtherInputsOrAnotherBuildAreAMiss(t *testing.T) {
 	if holds(store, Entry{Inputs: KeyOf("ab")}, "not UTF-8: \xff") {
 		t.Error("it opens for other inputs")
 	}
-	if store.build += "x"; holds(store, Entry{Inputs: KeyOf("a", "b")}, "not UTF-8: \xff") {
+	if store.build[0]++; holds(store, Entry{Inputs: KeyOf("a", "b")}, "not UTF-8: \xff") {
 		t.Error("it opens for another build")
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 )
 
@@ -72,13 +71,9 @@ func (a Answers) Add(others Answers) {
 	}
 }
 
-// EvalSymlinks is that of path/filepath.
-func (a Answers) EvalSymlinks(path string) (string, error) {
-	return a.resolve(path, filepath.EvalSymlinks)
-}
-
-func (a Answers) resolve(path string, evalSymlinks func(string) (string, error)) (string, error) {
-	resolved, err := evalSymlinks(path)
+// EvalSymlinks is that of the folders.
+func (a Answers) EvalSymlinks(folders *Folders, path string) (string, error) {
+	resolved, err := folders.EvalSymlinks(path)
 	a.note(Question{target, path}, err, func(w io.Writer) {
 		way, _ := filepath.Rel(path, resolved)
 		fmt.Fprint(w, way)
@@ -134,31 +129,4 @@ func (a Answers) ReadDir(path string) ([]fs.DirEntry, error) {
 		}
 	})
 	return found, err
-}
-
-// Witness asks each question once. It is safe for concurrent use, and its zero value is ready.
-type Witness struct {
-	answers sync.Map
-	folders Folders
-}
-
-// Ask gives the answer that the question had when this witness first asked it.
-func (w *Witness) Ask(question Question) Digest {
-	if known, ok := w.answers.Load(question); ok {
-		digest, _ := known.(Digest)
-		return digest
-	}
-	answers := Answers{}
-	switch question.Kind {
-	case target:
-		_, _ = answers.resolve(question.Path, w.folders.EvalSymlinks)
-	case status:
-		_, _ = answers.Stat(question.Path)
-	case content:
-		_, _ = answers.ReadFile(question.Path)
-	default:
-		_, _ = answers.ReadDir(question.Path)
-	}
-	w.answers.Store(question, answers[question])
-	return answers[question]
 }

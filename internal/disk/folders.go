@@ -8,6 +8,7 @@ import (
 )
 
 // Folders resolves each folder once, for work during which they are taken to stay as they are. It is safe for concurrent use.
+// A nil one remembers nothing.
 type Folders struct {
 	resolved sync.Map
 }
@@ -15,7 +16,7 @@ type Folders struct {
 // EvalSymlinks is that of path/filepath, for a clean and absolute path.
 func (f *Folders) EvalSymlinks(path string) (string, error) {
 	dir := filepath.Dir(path)
-	if dir == path {
+	if f == nil || dir == path {
 		return filepath.EvalSymlinks(path)
 	}
 	known, isKnown := f.resolved.Load(dir)

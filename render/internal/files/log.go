@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/internal/disk"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -30,8 +31,9 @@ type Log struct {
 	namedAt map[manifest.Remote]manifest.Location
 }
 
-// Record starts a log of what is asked of the tree.
+// Record starts a render, with a log of what it asks of the tree.
 func (t *Tree) Record() *Log {
+	t.folders = new(disk.Folders)
 	t.log = &Log{Read: map[string]bool{}, Values: map[string]bool{}, Listed: map[string]bool{}, namedAt: map[manifest.Remote]manifest.Location{}}
 	return t.log
 }

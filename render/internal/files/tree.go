@@ -42,7 +42,7 @@ type Tree struct {
 	KeepPatch func(at manifest.Location, size int) bool
 
 	virtual virtualFiles
-	// folders and smallFiles are nil unless ForDiscovery made the tree.
+	// folders is nil unless the tree is that of discovery or of one render, and smallFiles but for discovery.
 	folders    *disk.Folders
 	smallFiles *smallFiles
 	// log is nil unless Record was called.
@@ -101,11 +101,7 @@ func (t *Tree) Resolve(path string) (string, error) {
 	if !inside && t.Git {
 		return "", Failure(path, ErrOutside)
 	}
-	evalSymlinks := t.Answers.EvalSymlinks
-	if t.folders != nil {
-		evalSymlinks = t.folders.EvalSymlinks
-	}
-	target, err := evalSymlinks(abs)
+	target, err := t.Answers.EvalSymlinks(t.folders, abs)
 	if info, _ := t.Overlay.stat(path); err != nil && (info != nil || t.Overlay.makes(path)) {
 		return path, nil
 	}
