@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"github.com/kubeheft/kubeheft/internal/cache"
+	"github.com/kubeheft/kubeheft/internal/disk"
 	"github.com/kubeheft/kubeheft/internal/progress"
 	"github.com/kubeheft/kubeheft/internal/shard"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/discover"
 	"github.com/kubeheft/kubeheft/render/internal/plan"
+	"github.com/kubeheft/kubeheft/render/internal/worker"
 )
 
 // DefaultTimeout is the time that one app may take to render.
@@ -75,6 +77,10 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 	workers, stop := r.startPool(options)
 	defer stop()
 
+	if workers.store != nil {
+		onDisk.Answers = disk.Answers{}
+	}
+
 	options = options.aroundSnapshots()
 	hasValues := options.Overrides.Helm.HasValues()
 	request := plan.Request{
@@ -90,7 +96,11 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 		Clusters:   options.Clusters,
 		Usual:      options.Cluster,
 		Settle:     options.settle,
-		Render:     workers.runAll,
+		Render: func(ctx context.Context, jobs []worker.Job) ([]worker.Outcome, error) {
+			workers.store.Learn(onDisk.Answers)
+			onDisk.Answers = nil
+			return workers.runAll(ctx, jobs)
+		},
 	}
 	if len(request.Changed) > 0 {
 		slices.Sort(request.Changed)

@@ -101,6 +101,13 @@ func (s *Store) seal(entry Entry, asked questions, answer func(disk.Question) di
 	return seal
 }
 
+// Learn spares the store asking the disk what this run has just asked.
+func (s *Store) Learn(answers disk.Answers) {
+	if s != nil {
+		s.witness.Learn(answers)
+	}
+}
+
 // Load fills in the outcome of the work, if it is kept and the disk still gives the same answers.
 func (s *Store) Load(entry Entry, into any) bool {
 	if s == nil {

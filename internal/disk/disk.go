@@ -32,6 +32,9 @@ const (
 // Digest stands for an answer.
 type Digest [sha256.Size]byte
 
+// unsteady stands for an answer that changed while it was worked with. No later one counts as the same.
+var unsteady Digest
+
 // Answers notes what is asked through it, unless it is nil. It is not safe for concurrent use.
 type Answers map[Question]Digest
 
@@ -53,10 +56,12 @@ func (a Answers) note(question Question, err error, answer func(io.Writer)) {
 	if fmt.Fprintln(hash, err); err == nil {
 		answer(hash)
 	}
-	digest := Digest(hash.Sum(nil))
+	a.add(question, Digest(hash.Sum(nil)))
+}
+
+func (a Answers) add(question Question, digest Digest) {
 	if earlier, isAsked := a[question]; isAsked && earlier != digest {
-		// It changed in the meantime, so no later answer may count as the same.
-		digest = Digest{}
+		digest = unsteady
 	}
 	a[question] = digest
 }
@@ -64,10 +69,7 @@ func (a Answers) note(question Question, err error, answer func(io.Writer)) {
 // Add takes in other answers.
 func (a Answers) Add(others Answers) {
 	for question, digest := range others {
-		if earlier, isAsked := a[question]; isAsked && earlier != digest {
-			digest = Digest{}
-		}
-		a[question] = digest
+		a.add(question, digest)
 	}
 }
 
@@ -75,8 +77,10 @@ func (a Answers) Add(others Answers) {
 func (a Answers) EvalSymlinks(folders *Folders, path string) (string, error) {
 	resolved, err := folders.EvalSymlinks(path)
 	a.note(Question{target, path}, err, func(w io.Writer) {
-		way, _ := filepath.Rel(path, resolved)
-		fmt.Fprint(w, way)
+		if resolved != path {
+			way, _ := filepath.Rel(path, resolved)
+			fmt.Fprint(w, way)
+		}
 	})
 	return resolved, err
 }

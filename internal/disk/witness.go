@@ -28,11 +28,20 @@ func (w *Witness) Ask(question Question) Digest {
 	default:
 		_, _ = answers.ReadDir(question.Path)
 	}
+	w.Learn(answers)
+	return answers[question]
+}
+
+// Learn takes in answers that were got a moment ago, and so need not be asked for.
+func (w *Witness) Learn(answers Answers) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.answers == nil {
-		w.answers = Answers{}
+		w.answers = make(Answers, 2*len(answers))
 	}
-	w.answers[question] = answers[question]
-	return answers[question]
+	for question, digest := range answers {
+		if digest != unsteady {
+			w.answers[question] = digest
+		}
+	}
 }

@@ -49,7 +49,7 @@ type Tree struct {
 	log *Log
 }
 
-// ForDiscovery is a copy that is quick to ask about every file, and notes no Answers. It is not safe for concurrent use.
+// ForDiscovery is a copy that is quick to ask about every file. It is not safe for concurrent use.
 func (t *Tree) ForDiscovery() *Tree {
 	copied := *t
 	copied.Given, copied.folders, copied.smallFiles = maps.Clone(t.Given), new(disk.Folders), &smallFiles{content: map[string][]byte{}}
