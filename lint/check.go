@@ -29,20 +29,28 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 	report := manifest.Report{Skipped: inventory.Skipped, UnreadValues: inventory.UnreadValues}
 	j := &judge{Policy: policy, used: map[Selector]bool{}}
 	subjects := make([]subject, 0, count)
+	writes := make([][][]measurement, len(apps))
+	for i := range apps {
+		if report.Apps = append(report.Apps, statusOf(&apps[i], tasks[i])); report.Apps[i].Unchecked == nil {
+			var own []subject
+			writes[i], own = findingsOf(tasks[i])
+			subjects = append(subjects, own...)
+		}
+	}
+	acrossApps, slow := measureClusters(subjects, policy)
 	gaps := map[clusterKey]string{}
 	for i := range apps {
-		status := statusOf(&apps[i], tasks[i])
-		status.Accepted = policy.accepts(status)
-		report.Apps = append(report.Apps, status)
-		if status.Unchecked != nil {
-			gaps[clusterOf(&status.App)] = fmt.Sprintf("the app %s in the same cluster is unchecked", status.App.ID)
-			continue
+		status, cluster := &report.Apps[i], clusterOf(&apps[i].App)
+		if slow[cluster] && status.Unchecked == nil {
+			*status = manifest.AppStatus{App: status.App, Unchecked: tooSlow(&status.App, "what adds up in its cluster", policy.Timeout)}
 		}
-		writes, own := findingsOf(tasks[i])
-		j.judgeApp(writes)
-		subjects = append(subjects, own...)
+		if status.Accepted = policy.accepts(*status); status.Unchecked != nil {
+			gaps[cluster] = fmt.Sprintf("the app %s in the same cluster is unchecked", status.App.ID)
+		} else {
+			j.judgeApp(writes[i])
+		}
 	}
-	for _, m := range measureClusters(subjects, policy.Clusters) {
+	for _, m := range acrossApps {
 		if !m.Violation {
 			m.Estimate = cmp.Or(gaps[clusterOf(m.app)], m.Estimate)
 		}
@@ -80,9 +88,9 @@ func measureAll(apps []manifest.Rendered, neighbours int, catalog *budgets.Catal
 	tasks, finish := make([][]*task, len(apps)), make([]func(), len(apps))
 	eachApp(func(i int) {
 		if i < neighbours {
-			tasks[i] = tasksOf(&apps[i], catalog, &bearing, false)
+			tasks[i] = tasksOf(&apps[i], catalog, &bearing, policy)
 		} else {
-			tasks[i] = tasksOf(&apps[i], catalog, nil, policy.Shard.Holds(apps[i].App))
+			tasks[i] = tasksOf(&apps[i], catalog, nil, policy)
 		}
 		finish[i] = policy.Memo.prepare(tasks[i])
 	})

@@ -19,8 +19,8 @@ func clusterOf(app *manifest.App) clusterKey {
 	return clusterKey{loneApp: app.ID}
 }
 
-// measureClusters runs the rules that look across objects, on each cluster's.
-func measureClusters(subjects []subject, known map[string]*schedule.Cluster) []measurement {
+// measureClusters runs the rules that look across objects, on each cluster's. It also returns the clusters for which they took too long.
+func measureClusters(subjects []subject, policy Policy) (all []measurement, slow map[clusterKey]bool) {
 	var keys []clusterKey
 	members := map[clusterKey][]subject{}
 	for _, s := range subjects {
@@ -31,19 +31,26 @@ func measureClusters(subjects []subject, known map[string]*schedule.Cluster) []m
 		members[key] = append(members[key], s)
 	}
 
-	var all []measurement
+	slow = map[clusterKey]bool{}
 	for _, key := range keys {
-		held := lastOfEachName(members[key])
-		cluster := known[held[0].app.Cluster.Name]
-		withRunning := append(runningServices(cluster, held), held...)
-		onNodes := newDeployment(cluster, held)
-		for _, rule := range Rules() {
-			if rule.ofCluster != nil {
-				all = append(all, signed(rule, rule.ofCluster(withRunning))...)
-			}
-			if rule.ofNodes != nil && onNodes != nil {
-				all = append(all, signed(rule, rule.ofNodes(onNodes))...)
-			}
+		found, isDone := within(&allowance{limit: policy.Timeout}, func() []measurement { return measureCluster(members[key], policy.Clusters) })
+		all, slow[key] = append(all, found...), !isDone
+	}
+	return all, slow
+}
+
+func measureCluster(members []subject, known map[string]*schedule.Cluster) []measurement {
+	held := lastOfEachName(members)
+	cluster := known[held[0].app.Cluster.Name]
+	withRunning := append(runningServices(cluster, held), held...)
+	onNodes := newDeployment(cluster, held)
+	var all []measurement
+	for _, rule := range Rules() {
+		if rule.ofCluster != nil {
+			all = append(all, signed(rule, rule.ofCluster(withRunning))...)
+		}
+		if rule.ofNodes != nil && onNodes != nil {
+			all = append(all, signed(rule, rule.ofNodes(onNodes))...)
 		}
 	}
 	return all

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	goruntime "runtime"
 	"slices"
@@ -27,6 +28,8 @@ type task struct {
 	catalog *budgets.Catalog
 	// isMeasured is false for an object that only the rules across objects need.
 	neighbour, isMeasured bool
+	// time is shared by the app's tasks.
+	time *allowance
 
 	// found is set beforehand if a memo has it, and may be shared with other checks.
 	found *found
@@ -40,9 +43,12 @@ type found struct {
 }
 
 // tasksOf lists the work for an app. Its own CRDs come before the repository's others. The bearing is nil unless it is a neighbour.
-func tasksOf(rendered *manifest.Rendered, repository *budgets.Catalog, neighbour *bearing, isInShard bool) []*task {
+func tasksOf(rendered *manifest.Rendered, repository *budgets.Catalog, neighbour *bearing, policy Policy) []*task {
 	var tasks []*task
-	like := task{rendered: rendered, catalog: budgets.NewCatalog(rendered.Objects, repository), neighbour: neighbour != nil, isMeasured: neighbour == nil && isInShard}
+	like := task{
+		rendered: rendered, catalog: budgets.NewCatalog(rendered.Objects, repository), time: &allowance{limit: policy.Timeout},
+		neighbour: neighbour != nil, isMeasured: neighbour == nil && policy.Shard.Holds(rendered.App),
+	}
 	if rendered.Release != nil && like.isMeasured {
 		tasks = append(tasks, new(like))
 	}
@@ -61,7 +67,7 @@ func runAll(tasks []*task, shown *progress.Line) {
 	group.SetLimit(goruntime.GOMAXPROCS(0))
 	for _, t := range slices.SortedFunc(slices.Values(tasks), func(a, b *task) int { return cmp.Compare(b.weight(), a.weight()) }) {
 		group.Go(func() error {
-			t.err = t.run()
+			t.runInTime()
 			shown.Advance()
 			return nil
 		})
@@ -77,6 +83,19 @@ func (t *task) weight() int {
 	return len(t.object.JSON)
 }
 
+// runInTime works on a copy, which may be abandoned.
+func (t *task) runInTime() {
+	if t.found != nil && (!t.found.IsReadAcross || t.found.decoded != nil) {
+		return
+	}
+	own := *t
+	if err, isDone := within(t.time, own.run); isDone {
+		t.found, t.err = own.found, err
+	} else {
+		t.err = tooSlow(&t.rendered.App, "its objects", t.time.limit)
+	}
+}
+
 func (t *task) run() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -84,9 +103,6 @@ func (t *task) run() (err error) {
 		}
 	}()
 	known := t.found
-	if known != nil && (!known.IsReadAcross || known.decoded != nil) {
-		return nil
-	}
 	t.found = &found{}
 	if t.object == nil {
 		return t.apply(func(rule Rule) ([]measurement, error) {
@@ -177,6 +193,9 @@ func readAcrossObjects(write *budgets.Write) bool {
 
 // unchecked is the task's error as the reason for which its app has no results.
 func (t *task) unchecked() *manifest.Unchecked {
+	if unchecked, ok := errors.AsType[*manifest.Unchecked](t.err); ok {
+		return unchecked
+	}
 	what, location := "the release", manifest.Location{File: t.rendered.App.Path}
 	if t.object != nil {
 		what, location = t.object.String(), t.object.Location

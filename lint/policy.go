@@ -3,6 +3,7 @@ package lint
 import (
 	"path"
 	"slices"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -28,6 +29,9 @@ type Policy struct {
 	// Complete is set when the run takes in every app that the policy was
 	// written for. Only then is an entry that matches nothing known to be stale.
 	Complete bool
+	// Timeout, unless it is zero, is the time that measuring one app may take, and the rules across one cluster too.
+	// An app that takes longer is unchecked. Its work cannot be stopped, and goes on in the background.
+	Timeout time.Duration
 
 	// These are for kubeheft's own commands, and may be left empty. Shard keeps the report to some of
 	// the apps, Memo spares work that was done before, and Progress counts what is measured.

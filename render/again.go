@@ -27,7 +27,7 @@ func (r *Repository) Again(options Options) *Again {
 	return &Again{workers: workers, stop: stop}
 }
 
-// Close ends the workers. No render may be running then.
+// Close ends the workers. The context of any render that still runs must have ended by then.
 func (a *Again) Close() {
 	a.stop()
 }

@@ -42,7 +42,7 @@ type pool struct {
 	slots chan struct{}
 }
 
-// startPool also returns a function that ends the workers. No job may be running then.
+// startPool also returns a function that ends the workers. The context of any job that still runs must have ended by then.
 func (r *Repository) startPool(options Options) (*pool, func()) {
 	// Each worker may take its memory cap, so many cores do not mean as many workers.
 	const mostWorkers = 8
@@ -61,6 +61,8 @@ func (r *Repository) startPool(options Options) (*pool, func()) {
 	}
 	return p, func() {
 		p.store.Trim()
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
 		for _, process := range p.idle {
 			process.Stop()
 		}

@@ -26,7 +26,7 @@ The exit status is that of diff or check.`,
 			if err != nil {
 				return err
 			}
-			ctx, stop := untilInterrupted()
+			ctx, stop := untilInterrupted(command.Context())
 			defer stop()
 			reports := newReportFlags()
 			outcome, err := measureForAction(ctx, command, run, &reports)
@@ -64,13 +64,15 @@ func measureForAction(ctx context.Context, parent *cobra.Command, run *action.Ru
 	if err != nil {
 		return manifest.Report{}, err
 	}
-	name, commit, err := run.Base(ctx, j.repo.Root())
-	switch {
-	case err != nil:
-		return manifest.Report{}, err
-	case commit == "":
-		return j.check(reports.accepted)
-	default:
-		return (&comparison{head: j, sources: &sources, reports: reports, keepsAlerts: true}).with(base{name: name, commit: commit})
-	}
+	return guarded(ctx, j, func(ctx context.Context) (manifest.Report, error) {
+		name, commit, err := run.Base(ctx, j.repo.Root())
+		switch {
+		case err != nil:
+			return manifest.Report{}, err
+		case commit == "":
+			return j.check(ctx, reports.accepted)
+		default:
+			return (&comparison{head: j, sources: &sources, reports: reports, keepsAlerts: true}).with(ctx, base{name: name, commit: commit})
+		}
+	})
 }

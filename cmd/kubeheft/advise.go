@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"os"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubeheft/kubeheft/internal/abandon"
 	"github.com/kubeheft/kubeheft/internal/blame"
 	"github.com/kubeheft/kubeheft/internal/cache"
 	"github.com/kubeheft/kubeheft/internal/fix"
@@ -19,12 +20,10 @@ import (
 
 // advise adds to the report's warnings and errors what makes them large, the line to blame, and fixes.
 // It renders and measures only the apps that have any.
-func (j *job) advise(inventory manifest.Inventory, outcome manifest.Report) (manifest.Report, error) {
+func (j *job) advise(ctx context.Context, inventory manifest.Inventory, outcome manifest.Report) (manifest.Report, error) {
 	if j.verdictsOnly || outcome.Count(manifest.Error)+outcome.Count(manifest.Warning) == 0 {
 		return outcome, nil
 	}
-	ctx, stop := untilInterrupted()
-	defer stop()
 	again := j.repo.Again(j.options)
 	defer again.Close()
 	shown := j.options.Run.Progress
@@ -32,33 +31,65 @@ func (j *job) advise(inventory manifest.Inventory, outcome manifest.Report) (man
 
 	advised := outcome
 	advised.Apps, advised.Results = slices.Clone(outcome.Apps), slices.Clone(outcome.Results)
+	statuses, places := map[string]*manifest.AppStatus{}, map[string][]int{}
+	for i := range advised.Apps {
+		statuses[advised.Apps[i].App.ID] = &advised.Apps[i]
+	}
+	for i := range outcome.Results {
+		if r := &outcome.Results[i]; r.Severity != manifest.OK {
+			places[r.App] = append(places[r.App], i)
+		}
+	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, rendered := range inventory.Apps {
-		status := slices.IndexFunc(outcome.Apps, func(s manifest.AppStatus) bool { return s.App.ID == rendered.App.ID })
-		if findings := trial.FindingsOf(outcome, rendered.App.ID); len(findings) > 0 && status >= 0 {
-			shown.Expect(1)
-			group.Go(func() error {
-				defer shown.Advance()
-				given, err := j.adviceOn(ctx, again, inventory, rendered, findings)
-				findings, advised.Apps[status].Cure = given.Findings, given.Cure
-				for i := 0; i < len(outcome.Results) && len(findings) > 0; i++ {
-					if r := &outcome.Results[i]; r.App == rendered.App.ID && r.Severity != manifest.OK {
-						advised.Results[i], findings = findings[0], findings[1:]
-					}
-				}
-				return err
-			})
+		status, own := statuses[rendered.App.ID], places[rendered.App.ID]
+		if status == nil || len(own) == 0 {
+			continue
 		}
+		shown.Expect(1)
+		group.Go(func() error {
+			defer shown.Advance()
+			findings := make([]manifest.Result, len(own))
+			for i, place := range own {
+				findings[i] = outcome.Results[place]
+			}
+			given, err := j.adviceInTime(ctx, again, inventory, rendered, findings)
+			for i, finding := range given.Findings {
+				advised.Results[own[i]] = finding
+			}
+			status.Cure, status.Notes = given.Cure, slices.Concat(status.Notes, given.notes)
+			return err
+		})
 	}
-	err := group.Wait()
-	return advised, orInterrupted(ctx, err)
+	return advised, group.Wait()
 }
 
 // appAdvice is an app's findings with all that is said of them.
 type appAdvice struct {
 	Findings []manifest.Result
 	Cure     *manifest.Cure
+	notes    []string
+}
+
+// adviceInTime gives up on advice that takes too long, since the verdicts stand without it.
+func (j *job) adviceInTime(ctx context.Context, again *render.Again, inventory manifest.Inventory, rendered manifest.Rendered, findings []manifest.Result) (appAdvice, error) {
+	limit := 3 * j.timeToMeasure()
+	inTime, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var given appAdvice
+	err, isDone := abandon.When(inTime, func() (err error) {
+		given, err = j.adviceOn(inTime, again, inventory, rendered, findings)
+		return err
+	})
+	switch {
+	case isDone && (err == nil || inTime.Err() == nil):
+		return given, err
+	case ctx.Err() != nil:
+		return appAdvice{}, ctx.Err()
+	default:
+		return appAdvice{notes: []string{fmt.Sprintf("blame and fixes took longer than %s, and are left out; raise --timeout to see them", limit)}}, nil
+	}
 }
 
 // adviceOn takes it from the cache if it can. What a cluster's nodes do to a fix is not kept, since only their file could tell if that still holds.
@@ -104,14 +135,4 @@ func (j *job) adviseOn(ctx context.Context, subject *trial.Subject) (findings []
 		findings[i].Detail = strings.TrimSpace(findings[i].Detail + " " + advice[i].Ceiling)
 	}
 	return findings, cure, nil
-}
-
-// keepFetched gives a run without a cache one of its own, so that later renders do not fetch anew. The function removes it.
-func (j *job) keepFetched() (func(), error) {
-	if j.options.CacheDir != "" {
-		return func() {}, nil
-	}
-	cache, err := os.MkdirTemp("", "kubeheft-")
-	j.options.CacheDir = cache
-	return func() { _ = os.RemoveAll(cache) }, err
 }

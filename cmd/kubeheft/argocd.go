@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -69,17 +68,19 @@ func generateFor(command *cobra.Command, request plugin.Request, sources *source
 	if err != nil {
 		return err
 	}
-	inventory, err := j.renderSource(request)
+	var inventory manifest.Inventory
+	outcome, err := guarded(command.Context(), j, func(ctx context.Context) (_ manifest.Report, err error) {
+		if inventory, err = j.renderSource(ctx, request); err == nil {
+			inventory, err = j.refactor(inventory, refactors)
+		}
+		// No acceptance holds here, since what is unchecked has no manifests to print.
+		policy := j.configuration.Policy()
+		policy.Accepted, policy.Timeout = nil, j.timeToMeasure()
+		return lint.Check(inventory, policy), err
+	})
 	if err != nil {
 		return err
 	}
-	if inventory, err = j.refactor(inventory, refactors); err != nil {
-		return err
-	}
-	// No acceptance holds here, since what is unchecked has no manifests to print.
-	policy := j.configuration.Policy()
-	policy.Accepted = nil
-	outcome := lint.Check(inventory, policy)
 	if status := threshold.status(outcome); status != nil {
 		tellRefusal(command.ErrOrStderr(), outcome, threshold)
 		return status
@@ -115,29 +116,26 @@ func pluginJob(request plugin.Request, sources *sourceFlags) (*job, error) {
 	options := configuration.RenderOptions(request.Cluster)
 	options.ThisRepository, options.OtherRepositories = []string{plugin.RepoURL}, nil
 	options.Timeout, options.CacheDir = sources.timeout, cmp.Or(sources.cacheDir, os.Getenv("KUBEHEFT_CACHE_DIR"))
-	offline := cmp.Or(os.Getenv("KUBEHEFT_OFFLINE"), "0")
-	if options.Offline, err = strconv.ParseBool(offline); err != nil {
-		return nil, fmt.Errorf("KUBEHEFT_OFFLINE is %q, and must be 1 or 0", offline)
+	if options.Offline, err = isOfflineByEnvironment(); err != nil {
+		return nil, err
 	}
 	options.Offline = options.Offline || sources.offline
 	return &job{repo: repo, configuration: configuration, options: options}, nil
 }
 
 // renderSource renders the plugin's one app.
-func (j *job) renderSource(request plugin.Request) (manifest.Inventory, error) {
+func (j *job) renderSource(ctx context.Context, request plugin.Request) (manifest.Inventory, error) {
 	app, err := request.App(j.options.Cluster)
 	if err != nil {
 		return manifest.Inventory{}, err
 	}
-	ctx, stop := untilInterrupted()
-	defer stop()
 	inTime, cancel := context.WithTimeout(ctx, j.options.Timeout)
 	defer cancel()
 	apps, err := j.repo.RenderApps(inTime, j.options, []manifest.App{app})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%s took more than %v to fetch and render", app.ID, j.options.Timeout)
 	}
-	return manifest.Inventory{Apps: apps}, orInterrupted(ctx, err)
+	return manifest.Inventory{Apps: apps}, err
 }
 
 // deployable refuses objects that fit, and are still not to be synced.

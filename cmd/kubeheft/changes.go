@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"path"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -58,12 +55,7 @@ func (f *changeFlags) narrow(ctx context.Context, j *job, named []string) error 
 		return err
 	}
 	if f.since != nil {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
 		more, err := changedSince(ctx, j.git(), *f.since)
-		if ctx.Err() != nil {
-			return exitInterrupted
-		}
 		if err != nil {
 			return fmt.Errorf("--since: %w", err)
 		}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kubeheft/kubeheft/internal/shard"
@@ -37,11 +39,13 @@ Exit status:
 			if err != nil {
 				return err
 			}
-			if err := changes.narrow(command.Context(), j, named); err != nil {
-				return err
-			}
 			j.options.Run.Shard, j.verdictsOnly = part, verdictsOnly
-			outcome, err := j.check(reports.accepted)
+			outcome, err := guarded(command.Context(), j, func(ctx context.Context) (manifest.Report, error) {
+				if err := changes.narrow(ctx, j, named); err != nil {
+					return manifest.Report{}, err
+				}
+				return j.check(ctx, reports.accepted)
+			})
 			if err != nil {
 				return err
 			}
@@ -57,24 +61,19 @@ Exit status:
 }
 
 // check renders the job's apps and judges them.
-func (j *job) check(accepted []lint.Acceptance) (manifest.Report, error) {
-	remove, err := j.keepFetched()
+func (j *job) check(ctx context.Context, accepted []lint.Acceptance) (manifest.Report, error) {
+	inventory, err := j.render(ctx)
 	if err != nil {
 		return manifest.Report{}, err
 	}
-	defer remove()
-	inventory, err := j.render()
-	if err != nil {
-		return manifest.Report{}, err
-	}
-	return j.judge(inventory, accepted)
+	return j.judge(ctx, inventory, accepted)
 }
 
-func (j *job) judge(inventory manifest.Inventory, accepted []lint.Acceptance) (manifest.Report, error) {
+func (j *job) judge(ctx context.Context, inventory manifest.Inventory, accepted []lint.Acceptance) (manifest.Report, error) {
 	end := j.options.Run.Progress.Begin("Measuring objects")
 	outcome := lint.Check(inventory, j.policyAccepting(accepted))
 	end()
-	return j.advise(inventory, outcome)
+	return j.advise(ctx, inventory, outcome)
 }
 
 func (j *job) policyAccepting(accepted []lint.Acceptance) lint.Policy {

@@ -78,7 +78,7 @@ func (f *importFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := untilInterrupted()
+	ctx, stop := untilInterrupted(command.Context())
 	defer stop()
 	taken, notices, err := snapshot.Import(ctx, server)
 	if ctx.Err() != nil {

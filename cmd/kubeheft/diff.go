@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kubeheft/kubeheft/manifest"
 )
 
 func newDiffCommand() *cobra.Command {
@@ -35,11 +37,13 @@ Exit status:
 			if err != nil {
 				return err
 			}
-			from, err := j.findBase(command.Context(), ref)
-			if err != nil {
-				return fmt.Errorf("--base: %w", err)
-			}
-			outcome, err := (&comparison{head: j, sources: &sources, reports: &reports}).with(from)
+			outcome, err := guarded(command.Context(), j, func(ctx context.Context) (manifest.Report, error) {
+				from, err := j.findBase(ctx, ref)
+				if err != nil {
+					return manifest.Report{}, fmt.Errorf("--base: %w", err)
+				}
+				return (&comparison{head: j, sources: &sources, reports: &reports}).with(ctx, from)
+			})
 			if err != nil {
 				return err
 			}

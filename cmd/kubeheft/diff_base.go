@@ -56,7 +56,10 @@ func hasApp(apps []manifest.Rendered, id string) bool {
 
 // at is the job for a temporary copy of a commit, or of git.Index, with a function that removes the copy.
 func (j *job) at(ctx context.Context, commit string) (*job, func(), error) {
-	dir, err := os.MkdirTemp("", "kubeheft-version-")
+	if err := os.MkdirAll(j.scratch, 0o700); err != nil {
+		return nil, nil, err
+	}
+	dir, err := os.MkdirTemp(j.scratch, "version-")
 	if err != nil {
 		return nil, nil, err
 	}

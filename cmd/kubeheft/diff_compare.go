@@ -23,18 +23,11 @@ type comparison struct {
 	inventory *manifest.Inventory
 }
 
-func (c *comparison) with(from base) (manifest.Report, error) {
+func (c *comparison) with(ctx context.Context, from base) (manifest.Report, error) {
 	growth, err := c.head.configuration.Growth()
 	if err != nil {
 		return manifest.Report{}, err
 	}
-	remove, err := c.head.keepFetched()
-	if err != nil {
-		return manifest.Report{}, err
-	}
-	defer remove()
-	ctx, stop := untilInterrupted()
-	defer stop()
 	if c.inventory == nil {
 		inventory, err := c.head.renderAny(ctx)
 		if err != nil {
@@ -44,7 +37,7 @@ func (c *comparison) with(from base) (manifest.Report, error) {
 	}
 	before, notes, err := c.renderBase(ctx, from)
 	if err != nil {
-		return manifest.Report{}, orInterrupted(ctx, fmt.Errorf("the base, %s: %w", from.name, err))
+		return manifest.Report{}, fmt.Errorf("the base, %s: %w", from.name, err)
 	}
 
 	now := lint.Version{Inventory: *c.inventory, Policy: c.head.policyAccepting(c.reports.accepted)}
@@ -52,19 +45,19 @@ func (c *comparison) with(from base) (manifest.Report, error) {
 		return c.head.repo.RenderApps(ctx, c.head.options, apps)
 	})
 	if err != nil {
-		return manifest.Report{}, orInterrupted(ctx, err)
+		return manifest.Report{}, err
 	}
 	if len(outcome.Apps)+len(outcome.Comparison.RemovedApps) == 0 && c.head.options.Changed == nil {
 		return manifest.Report{}, nothingFound(c.inventory.Skipped)
 	}
 	outcome.Comparison.Base, outcome.Comparison.Commit = from.name, from.commit
 	outcome.Comparison.Notes = slices.Concat(from.notes, notes, outcome.Comparison.Notes)
-	return c.advise(outcome)
+	return c.advise(ctx, outcome)
 }
 
 // advise spares the apps that have only old problems, which no report tells in full. SARIF is the
 // exception: code scanning would take an old alert for a new one if it were not on the line that check blames.
-func (c *comparison) advise(outcome manifest.Report) (manifest.Report, error) {
+func (c *comparison) advise(ctx context.Context, outcome manifest.Report) (manifest.Report, error) {
 	wantsAll := c.keepsAlerts || c.reports.writes(report.SARIF)
 	asOwn, isWanted := outcome, map[string]bool{}
 	asOwn.Results = slices.Clone(outcome.Results)
@@ -81,7 +74,7 @@ func (c *comparison) advise(outcome manifest.Report) (manifest.Report, error) {
 			inventory.Neighbours = append(inventory.Neighbours, rendered)
 		}
 	}
-	advised, err := c.head.advise(inventory, asOwn)
+	advised, err := c.head.advise(ctx, inventory, asOwn)
 	for i := range advised.Results {
 		r := &advised.Results[i]
 		r.Inherited = outcome.Results[i].Inherited
@@ -94,13 +87,5 @@ func (c *comparison) advise(outcome manifest.Report) (manifest.Report, error) {
 // renderAny is render for one side of a comparison, which may well have no app.
 func (j *job) renderAny(ctx context.Context) (manifest.Inventory, error) {
 	defer j.options.Run.Progress.Begin("Rendering apps")()
-	inventory, err := j.repo.Render(ctx, j.options)
-	return inventory, orInterrupted(ctx, err)
-}
-
-func orInterrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return exitInterrupted
-	}
-	return err
+	return j.repo.Render(ctx, j.options)
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -80,7 +81,7 @@ func TestInterruptEndsARender(t *testing.T) {
 		e := newEnding(t, map[string]string{
 			"Chart.yaml":       "{apiVersion: v2, name: a, version: 1.0.0}",
 			"templates/m.yaml": "{{ $n := until 100000 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}",
-		}, "check", "--offline")
+		}, "check", "--offline", "--no-cache")
 		e.start(t)
 		if !eventually(func() bool { return len(e.processes()) > 1 }) {
 			t.Fatal("no worker has started")
@@ -88,6 +89,34 @@ func TestInterruptEndsARender(t *testing.T) {
 		_ = e.Process.Signal(signal)
 		e.wantClean(t, status, "")
 	}
+}
+
+func TestInterruptEndsMeasuring(t *testing.T) {
+	t.Parallel()
+	var keys strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&keys, "k%d: v, ", i)
+	}
+	// What is fetched lies in a temporary folder, and the workers are gone once measuring starts.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "{apiVersion: v1, kind: Namespace, metadata: {name: a}}")
+	}))
+	defer server.Close()
+	e := newEnding(t, map[string]string{
+		"remote/kustomization.yaml": "resources: ['" + server.URL + "/m.yaml']",
+		"slow/keys.yaml":            "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {" + keys.String() + "}}",
+		"slow/pod.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, envFrom: [" +
+			strings.Repeat("{configMapRef: {name: c}}, ", 50_000) + "]}]}}",
+	}, "check", "--no-cache")
+	e.start(t)
+	if !eventually(func() bool {
+		made, _ := filepath.Glob(filepath.Join(e.scratch, "*/*/pointers/*"))
+		return len(made) > 0 && len(e.processes()) == 1
+	}) {
+		t.Fatal("measuring has not started")
+	}
+	_ = e.Process.Signal(syscall.SIGINT)
+	e.wantClean(t, 130, "")
 }
 
 func TestInterruptEndsAFetch(t *testing.T) {

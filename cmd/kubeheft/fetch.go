@@ -30,7 +30,7 @@ The exit status is 2 if something cannot be fetched.`,
 			if j.options.CacheDir == "" {
 				return errors.New("there is no cache to fill: give --cache-dir")
 			}
-			inventory, err := j.render()
+			inventory, err := guarded(command.Context(), j, j.render)
 			if err != nil {
 				return err
 			}

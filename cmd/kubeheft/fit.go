@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -37,7 +38,7 @@ search needs fails.`,
 			if err != nil {
 				return err
 			}
-			answer, err := j.fit(appID, key, refactors)
+			answer, err := guarded(command.Context(), j, func(ctx context.Context) (fit.Answer, error) { return j.fit(ctx, appID, key, refactors) })
 			if err != nil {
 				return err
 			}
@@ -59,13 +60,8 @@ search needs fails.`,
 	return command
 }
 
-func (j *job) fit(appID, key string, refactors []string) (fit.Answer, error) {
-	remove, err := j.keepFetched()
-	if err != nil {
-		return fit.Answer{}, err
-	}
-	defer remove()
-	inventory, err := j.render()
+func (j *job) fit(ctx context.Context, appID, key string, refactors []string) (fit.Answer, error) {
+	inventory, err := j.render(ctx)
 	if err != nil {
 		return fit.Answer{}, err
 	}
@@ -73,8 +69,6 @@ func (j *job) fit(appID, key string, refactors []string) (fit.Answer, error) {
 	if err != nil {
 		return fit.Answer{}, err
 	}
-	ctx, stop := untilInterrupted()
-	defer stop()
 	again := j.repo.Again(j.options)
 	defer again.Close()
 	subject := trial.Bench{Inventory: inventory, Policy: j.policy()}.Subject(ctx, chart, nil)
@@ -89,10 +83,7 @@ func (j *job) fit(appID, key string, refactors []string) (fit.Answer, error) {
 		j.options.Run.Progress.Expect(1)
 		defer j.options.Run.Progress.Advance()
 		rendered, had, err := again.Resize(ctx, app, key, entries)
-		switch {
-		case ctx.Err() != nil:
-			return nil, exitInterrupted
-		case err != nil:
+		if err != nil {
 			return nil, err
 		}
 		answer.Entries = max(answer.Entries, had)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -63,39 +64,17 @@ The exit status is 0 whether or not errors remain, and 2 if an app is unchecked.
 }
 
 func (j *job) fix(command *cobra.Command, only []fix.ID, write bool) error {
-	remove, err := j.keepFetched()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	ctx, stop := untilInterrupted()
-	defer stop()
-	again := j.repo.Again(j.options)
-	defer again.Close()
-
 	edits := patch.New(j.repo.Root())
-	planner := fix.Planner{
-		Only: only, Programs: j.configuration.Programs(), Admit: edits.Admit,
-		Check: func(files variant.Files) (fix.State, error) { return j.with(files).state(files, again) },
-	}
-	start, err := j.state(variant.Files{}, again)
+	planner := fix.Planner{Only: only, Programs: j.configuration.Programs(), Admit: edits.Admit}
+	plan, err := guarded(command.Context(), j, func(ctx context.Context) (fix.Plan, error) { return j.planFixes(ctx, planner) })
 	if err != nil {
 		return err
 	}
-	plan, err := planner.Plan(ctx, start)
-	if err := orInterrupted(ctx, err); err != nil {
-		return err
-	}
-	left := j.with(plan.Edits)
-	if len(plan.Written) == 0 {
-		left = j
-	}
-	if plan.Report, err = left.advise(plan.Bench.Inventory, plan.Report); err != nil {
-		return err
-	}
-
 	if write {
+		// Ctrl-C must not come between one file and the next.
+		_, stop := untilInterrupted(command.Context())
 		names, err := edits.Write(plan.Edits)
+		stop()
 		if err != nil {
 			return err
 		}
@@ -112,6 +91,27 @@ func (j *job) fix(command *cobra.Command, only []fix.ID, write bool) error {
 	return nil
 }
 
+// planFixes gives a plan whose report has advice on what is left.
+func (j *job) planFixes(ctx context.Context, planner fix.Planner) (fix.Plan, error) {
+	again := j.repo.Again(j.options)
+	defer again.Close()
+	planner.Check = func(files variant.Files) (fix.State, error) { return j.with(files).state(ctx, files, again) }
+	start, err := j.state(ctx, variant.Files{}, again)
+	if err != nil {
+		return fix.Plan{}, err
+	}
+	plan, err := planner.Plan(ctx, start)
+	if err != nil {
+		return fix.Plan{}, err
+	}
+	left := j.with(plan.Edits)
+	if len(plan.Written) == 0 {
+		left = j
+	}
+	plan.Report, err = left.advise(ctx, plan.Bench.Inventory, plan.Report)
+	return plan, err
+}
+
 // with is the job on the repository as it would be after the edits.
 func (j *job) with(edits variant.Files) *job {
 	edited := *j
@@ -120,8 +120,8 @@ func (j *job) with(edits variant.Files) *job {
 }
 
 // state renders and checks the job, whose repository has the edits. Those who try variants of it share the given workers.
-func (j *job) state(edits variant.Files, again *render.Again) (fix.State, error) {
-	inventory, err := j.render()
+func (j *job) state(ctx context.Context, edits variant.Files, again *render.Again) (fix.State, error) {
+	inventory, err := j.render(ctx)
 	if err != nil {
 		return fix.State{}, err
 	}

@@ -28,7 +28,7 @@ left to you. A configuration that exists is never overwritten.`,
 			if existing := j.configuration.Path(); existing != "" {
 				return fmt.Errorf("%s exists, and is left as it is", existing)
 			}
-			inventory, err := j.render()
+			inventory, err := guarded(command.Context(), j, j.render)
 			if err != nil {
 				return err
 			}

@@ -40,22 +40,20 @@ An app that cannot be fetched is listed as unchecked, and does not fail the run.
 			if err != nil {
 				return err
 			}
-			remove, err := j.keepFetched()
-			if err != nil {
+			var outcome *manifest.Report
+			err = j.guard(command.Context(), func(ctx context.Context) error {
+				scope, err := hook.ScopeOf(ctx, j.git(), files)
+				if err != nil || hook.IsCovered(ctx, j.git(), files, scope, os.Args[:max(len(os.Args)-len(files), 0)]) {
+					return err
+				}
+				found, err := p.run(ctx, j, scope)
+				outcome = &found
+				return err
+			})
+			if err != nil || outcome == nil {
 				return err
 			}
-			defer remove()
-			ctx, stop := untilInterrupted()
-			defer stop()
-			scope, err := hook.ScopeOf(ctx, j.git(), files)
-			if err != nil || hook.IsCovered(ctx, j.git(), files, scope, os.Args[:max(len(os.Args)-len(files), 0)]) {
-				return err
-			}
-			outcome, err := p.run(ctx, j, scope)
-			if err != nil {
-				return orInterrupted(ctx, err)
-			}
-			return p.reports.finish(command.OutOrStdout(), outcome)
+			return p.reports.finish(command.OutOrStdout(), *outcome)
 		},
 	}
 	command.Flags().BoolVar(&p.isDiff, "diff", false, "fail only on what the commit makes worse")
@@ -74,7 +72,7 @@ func (p *preCommit) run(ctx context.Context, original *job, scope hook.Scope) (m
 		if isDiff {
 			return j.renderAny(ctx)
 		}
-		return j.render()
+		return j.render(ctx)
 	}
 	j := original
 	inventory, err := render(j)
@@ -98,7 +96,7 @@ func (p *preCommit) run(ctx context.Context, original *job, scope hook.Scope) (m
 		}
 	}
 	if !isDiff {
-		return j.judge(inventory, p.reports.accepted)
+		return j.judge(ctx, inventory, p.reports.accepted)
 	}
 	c := &comparison{head: j, original: original, inventory: &inventory, sources: &p.sources, reports: &p.reports}
 	return p.compare(ctx, c, cmp.Or(p.base, scope.From))
@@ -111,19 +109,19 @@ func (p *preCommit) compare(ctx context.Context, c *comparison, ref string) (man
 		if err != nil {
 			return manifest.Report{}, err
 		}
-		return c.with(from)
+		return c.with(ctx, from)
 	}
 	head, err := c.original.git().Commit(ctx, "HEAD")
 	if err != nil {
 		return manifest.Report{}, err
 	}
 	if head == "" {
-		return c.with(base{name: "an empty repository"})
+		return c.with(ctx, base{name: "an empty repository"})
 	}
-	outcome, err := c.with(base{name: "HEAD", commit: head})
+	outcome, err := c.with(ctx, base{name: "HEAD", commit: head})
 	// A merge is not to blame for what the other branch brings.
 	if other, _ := c.original.git().Commit(ctx, "MERGE_HEAD"); other != "" && err == nil && p.reports.failOn.status(outcome) != nil {
-		return c.with(base{name: "MERGE_HEAD", commit: other})
+		return c.with(ctx, base{name: "MERGE_HEAD", commit: other})
 	}
 	return outcome, err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -39,11 +40,14 @@ An app that does not render is named on standard error, and the exit status is 2
 			if command.Flags().Changed("refactor") && slices.Equal(paths, []string{manifest.Stdin}) {
 				load = j.piped
 			}
-			inventory, err := load()
+			inventory, err := guarded(command.Context(), j, func(ctx context.Context) (manifest.Inventory, error) {
+				inventory, err := load(ctx)
+				if err != nil {
+					return manifest.Inventory{}, err
+				}
+				return j.refactor(inventory, refactors)
+			})
 			if err != nil {
-				return err
-			}
-			if inventory, err = j.refactor(inventory, refactors); err != nil {
 				return err
 			}
 			return printObjects(command, inventory.Apps)
@@ -55,7 +59,7 @@ An app that does not render is named on standard error, and the exit status is 2
 }
 
 // piped is standard input as one app.
-func (j *job) piped() (manifest.Inventory, error) {
+func (j *job) piped(context.Context) (manifest.Inventory, error) {
 	objects, err := j.repo.Piped()
 	app := manifest.App{
 		ID: "standard input", Path: manifest.Stdin, Source: manifest.Directory, Cluster: j.options.Cluster, Namespace: j.options.Overrides.Namespace,

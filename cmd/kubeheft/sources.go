@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,7 +55,7 @@ func (f *sourceFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.cluster.Name, "cluster", "", "leave out the apps that are known to be in another cluster than the one of this `name`")
 	flags.Var(parsedFlag{placeholder: "key=value", set: f.cluster.Limits.Set}, "limit", "set a limit: "+strings.Join(config.LimitKeys(), ", "))
 	flags.StringVar(&f.configFile, "config", "", "the configuration `file` (default: the nearest .kubeheft.yaml)")
-	flags.DurationVar(&f.timeout, "timeout", render.DefaultTimeout, "the time that one app may take to render")
+	flags.DurationVar(&f.timeout, "timeout", render.DefaultTimeout, "the time that one app may take to render, and again to be measured")
 	flags.BoolVar(&f.offline, "offline", false, "open no connection; what is not cached is unchecked (or set KUBEHEFT_OFFLINE=1)")
 	flags.StringVar(&f.cacheDir, "cache-dir", "", "the `folder` for results and what is fetched (default: KUBEHEFT_CACHE_DIR, or kubeheft in the user's cache)")
 	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor write the cache")
@@ -71,6 +69,8 @@ type job struct {
 	memo          *lint.Memo
 	// verdictsOnly leaves out contributors, blame and fixes.
 	verdictsOnly bool
+	// scratch is a temporary folder, which may not exist yet, while the job is guarded.
+	scratch string
 }
 
 // prepare opens the repository of the paths, and reads its configuration.
@@ -94,9 +94,9 @@ func (f *sourceFlags) prepare(command *cobra.Command, paths []string) (*job, err
 	options.Overrides = render.Overrides{Deployer: f.deployer, Namespace: string(f.namespace), Helm: f.helm}
 	options.Overrides.Helm.ReleaseName = string(f.releaseName)
 	options.Timeout, options.CacheDir, options.Offline = f.timeout, f.cache(), f.offline
-	if text := os.Getenv("KUBEHEFT_OFFLINE"); text != "" && !command.Flags().Changed("offline") {
-		if options.Offline, err = strconv.ParseBool(text); err != nil {
-			return nil, fmt.Errorf("KUBEHEFT_OFFLINE is %q, and must be 1 or 0", text)
+	if !command.Flags().Changed("offline") {
+		if options.Offline, err = isOfflineByEnvironment(); err != nil {
+			return nil, err
 		}
 	}
 	if options.CacheDir != "" {
@@ -109,6 +109,15 @@ func (f *sourceFlags) prepare(command *cobra.Command, paths []string) (*job, err
 	// This overlaps with rendering. A run that finds everything in the cache has no need of it.
 	options.Run.OnRender = sync.OnceFunc(func() { go memo.Prepare() })
 	return &job{repo: repo, configuration: configuration, options: options, memo: memo}, nil
+}
+
+func isOfflineByEnvironment() (bool, error) {
+	text := cmp.Or(os.Getenv("KUBEHEFT_OFFLINE"), "0")
+	isOffline, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("KUBEHEFT_OFFLINE is %q, and must be 1 or 0", text)
+	}
+	return isOffline, nil
 }
 
 // cache is the cache's folder. It is empty if none is wanted, or the user has no home for one.
@@ -140,14 +149,7 @@ func (f *sourceFlags) configuration(repo *render.Repository) (config.Config, err
 	return configuration, err
 }
 
-// untilInterrupted lets a run that gets Ctrl-C stop its workers and git, and remove what it had half fetched.
-func untilInterrupted() (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-}
-
-func (j *job) render() (manifest.Inventory, error) {
-	ctx, stop := untilInterrupted()
-	defer stop()
+func (j *job) render(ctx context.Context) (manifest.Inventory, error) {
 	inventory, err := j.renderAny(ctx)
 	isElsewhere := func(skipped manifest.Skipped) bool { return skipped.Reason == shard.Elsewhere }
 	if err == nil && len(inventory.Apps)+len(inventory.NodeSetups) == 0 && j.options.Changed == nil && !slices.ContainsFunc(inventory.Skipped, isElsewhere) {
@@ -160,8 +162,14 @@ func (j *job) render() (manifest.Inventory, error) {
 func (j *job) policy() lint.Policy {
 	policy := j.configuration.Policy()
 	policy.Complete = j.repo.Includes(j.configuration.Dir()) && !j.options.OnlyCluster && j.options.Changed == nil && !j.options.Run.Shard.IsPart()
+	policy.Timeout = j.timeToMeasure()
 	policy.Shard, policy.Memo, policy.Progress = j.options.Run.Shard, j.memo, j.options.Run.Progress
 	return policy
+}
+
+// timeToMeasure has a floor, since the first app also waits for what is loaded once.
+func (j *job) timeToMeasure() time.Duration {
+	return max(j.options.Timeout, 5*time.Second)
 }
 
 func nothingFound(skipped []manifest.Skipped) error {

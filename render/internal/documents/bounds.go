@@ -10,7 +10,7 @@ import (
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
-// Objects are measured in the parent process, which has no deadline and no memory cap. These bound that work.
+// Objects are measured in the parent process, where work can be abandoned and not stopped. These bound the memory that it takes.
 const (
 	largestObject = 32 << 20
 	mostValues    = 1_000_000

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kubeheft/kubeheft/manifest"
@@ -9,13 +10,20 @@ import (
 
 func TestRepliesAreBounded(t *testing.T) {
 	mebibyte := []manifest.Object{{JSON: make([]byte, 1<<20)}}
+	dense := func(kind string, count int) Outcome {
+		object := manifest.Object{Ref: manifest.Ref{Kind: kind}, JSON: []byte("[" + strings.Repeat("{},", 999) + "{}]")}
+		return Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat([]manifest.Object{object}, count)}}
+	}
 	for name, c := range map[string]struct {
 		outcome   Outcome
 		isRefused bool
 	}{
-		"at the limit": {Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat(mebibyte, 256)}}, false},
-		"large":        {Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat(mebibyte, 257)}}, true},
-		"many":         {Outcome{Generated: make([]manifest.Object, 100_001)}, true},
+		"at the limit":        {Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat(mebibyte, 256)}}, false},
+		"large":               {Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat(mebibyte, 257)}}, true},
+		"dense, at the limit": {dense("Pod", 500), false},
+		"dense":               {dense("Pod", 501), true},
+		"dense schemas":       {dense("CustomResourceDefinition", 501), false},
+		"many":                {Outcome{Generated: make([]manifest.Object, 100_001)}, true},
 	} {
 		got := bounded(c.outcome)
 		if isEmpty := len(got.Rendered.Objects)+len(got.Generated) == 0; (got.Rendered.Unchecked != nil) != c.isRefused || isEmpty != c.isRefused {

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/kubeheft/kubeheft/internal/abandon"
+	"github.com/kubeheft/kubeheft/internal/memory"
+)
+
+// untilInterrupted lets a run that gets Ctrl-C stop its workers and git, and remove what it had half fetched.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+// guard runs a job's work, which is all but writing its outcome. On Ctrl-C, or past the cap on memory,
+// it returns an error soon, and the work may still be running. It leaves no temporary folder either way.
+func (j *job) guard(ctx context.Context, work func(context.Context) error) error {
+	// Renders and git end within this time. Measuring never looks whether it should.
+	const grace = time.Second
+	ctx, stopWatching := memory.Watch(ctx, memory.Cap())
+	defer stopWatching()
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
+
+	// It is made when something is put there. Without a cache it serves as one, so that later renders do not fetch anew.
+	j.scratch = filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
+	j.options.CacheDir = cmp.Or(j.options.CacheDir, j.scratch)
+	defer os.RemoveAll(j.scratch)
+
+	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, giveUp) })()
+	err, _ := abandon.When(waiting, func() error { return work(ctx) })
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, memory.ErrOverCap):
+		return cause
+	case cause != nil:
+		return exitInterrupted
+	default:
+		return err
+	}
+}
+
+// guarded is guard for work with a result.
+func guarded[T any](ctx context.Context, j *job, work func(context.Context) (T, error)) (T, error) {
+	var result, none T
+	if err := j.guard(ctx, func(ctx context.Context) (err error) {
+		result, err = work(ctx)
+		return err
+	}); err != nil {
+		return none, err
+	}
+	return result, nil
+}
