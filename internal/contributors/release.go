@@ -41,12 +41,19 @@ func (f *Finder) ofRelease(used int64) []manifest.Contributor {
 		add("manifest", name, text, f.places.ChartFile(name))
 	}
 
-	add("manifest", "templates/NOTES.txt", record.Info.Notes, f.places.ChartFile("templates/NOTES.txt"))
+	if record.Info.Notes != "" {
+		add("manifest", "templates/NOTES.txt", record.Info.Notes, f.places.ChartFile("templates/NOTES.txt"))
+	}
+	add("metadata", "Chart.yaml", record.Chart.Metadata, f.places.ChartFile("Chart.yaml"))
 	for _, file := range record.Chart.Templates {
 		add("templates", file.Name, file, f.places.ChartFile(file.Name))
 	}
-	add("values", "values.yaml", record.Chart.Values, f.places.ChartFile("values.yaml"))
-	add("values", "values.schema.json", record.Chart.Schema, f.places.ChartFile("values.schema.json"))
+	if len(record.Chart.Values) > 0 {
+		add("values", "values.yaml", record.Chart.Values, f.places.ChartFile("values.yaml"))
+	}
+	if len(record.Chart.Schema) > 0 {
+		add("values", "values.schema.json", record.Chart.Schema, f.places.ChartFile("values.schema.json"))
+	}
 	for _, file := range record.Chart.Files {
 		add(InFiles, file.Name, file, f.places.ChartFile(file.Name))
 	}
