@@ -110,7 +110,8 @@ func (e *environment) expanded(text string) int64 {
 	// Far past any limit, and far from overflowing a sum.
 	const ceiling = 1 << 40
 	var size int64
-	for {
+	// Looking for a bracket that is not there, again and again, would take quadratic time.
+	for mayClose := true; ; {
 		before, after, found := strings.Cut(text, "$")
 		size += int64(len(before))
 		if !found {
@@ -120,8 +121,9 @@ func (e *environment) expanded(text string) int64 {
 		size++
 		if rest, escaped := strings.CutPrefix(after, "$"); escaped {
 			text = rest
-		} else if reference, opens := strings.CutPrefix(after, "("); opens {
-			if name, rest, closes := strings.Cut(reference, ")"); closes {
+		} else if reference, opens := strings.CutPrefix(after, "("); opens && mayClose {
+			name, rest, closes := strings.Cut(reference, ")")
+			if mayClose = closes; closes {
 				text = rest
 				size = min(size-1+e.valueOf(name), ceiling)
 			}

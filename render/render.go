@@ -5,6 +5,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,6 +23,9 @@ import (
 
 // DefaultTimeout is the time that one app may take to render.
 const DefaultTimeout = time.Minute
+
+// leastTimeToFind keeps a short timeout for apps from failing a large repository as a whole.
+const leastTimeToFind = time.Minute
 
 // Options are what the configuration and the flags say about a run.
 type Options struct {
@@ -91,6 +95,7 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 		},
 		// Values on the command line ask for the chart by itself, and a stream is no part of the repository.
 		LookAround: r.tree.Git && !hasValues && len(onDisk.Given) < len(r.paths),
+		TimeToFind: max(3*cmp.Or(options.Timeout, DefaultTimeout), leastTimeToFind),
 		Changed:    slices.Clone(options.Changed),
 		Shard:      options.Run.Shard,
 		Clusters:   options.Clusters,

@@ -11,15 +11,13 @@ import (
 // nodeFiles picks those of kind, kubeadm and the kubelet out of the listing and the named paths.
 // One that does not parse is left to the app that it lies in, which is unchecked for it.
 func (g *guesser) nodeFiles(named []string) []string {
-	// Such files are short, and the others need not be read again.
-	const largest = 1 << 18
 	var found []string
 	for _, file := range slices.Concat(g.files, named) {
 		isNamed := slices.Contains(named, file)
 		if !isNamed && (g.setsNoNodeUp[file] || g.claimed[file] && isNamedAsValues(file)) {
 			continue
 		}
-		if info, err := g.tree.Stat(file); !isNamed && (err != nil || info.Size() > largest || g.isChartMaterial(file)) {
+		if info, err := g.tree.Stat(file); !isNamed && (err != nil || info.Size() > nodeconfig.LargestFile || g.isChartMaterial(file)) {
 			continue
 		}
 		if data, _ := g.tree.ReadFile(file); setsNodesUp(file, data) && (isNamed || !isTemplate(file, data)) {
@@ -33,6 +31,10 @@ func setsNodesUp(file string, data []byte) bool {
 	groups, text := []string{nodeconfig.KindGroup, nodeconfig.KubeadmGroup, nodeconfig.KubeletGroup}, documents.UTF8(data)
 	if !slices.ContainsFunc(groups, func(group string) bool { return bytes.Contains(text, []byte(group)) }) {
 		return false
+	}
+	if len(data) > nodeconfig.LargestFile {
+		// Parsing it could take gigabytes. It is refused for its size if it is one of them.
+		return slices.ContainsFunc(groups, func(group string) bool { return bytes.Contains(text, []byte("apiVersion: "+group+"/")) })
 	}
 	parsed, _ := documents.Split(file, data)
 	return slices.ContainsFunc(parsed, func(document documents.Document) bool { return slices.Contains(groups, document.Head().Group()) })

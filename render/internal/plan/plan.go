@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kubeheft/kubeheft/internal/shard"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -34,6 +35,8 @@ type Request struct {
 	Query discover.Query
 	// LookAround is set when apps outside the query's paths may deploy those in them.
 	LookAround bool
+	// TimeToFind is how long looking through the files may take.
+	TimeToFind time.Duration
 	// Changed, unless it is nil, keeps only the apps that read one of these files.
 	Changed []string
 	// Clusters are those of the configuration, and Usual the one whose settings any other borrows.
@@ -77,7 +80,9 @@ func Inventory(ctx context.Context, request Request) (manifest.Inventory, []stri
 		outcomes: map[fingerprint]*worker.Outcome{}, latest: map[string]*worker.Outcome{}, renders: map[string]int{}, needed: map[string]bool{},
 		applications: map[*byte]argocd.Description{}, leftFolders: map[string]string{},
 	}
-	p.findRoots()
+	if err := p.findRootsInTime(ctx); err != nil {
+		return manifest.Inventory{}, nil, err
+	}
 	inventory, err := p.run(ctx)
 	return inventory, p.found.NodeFiles, err
 }

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/internal/abandon"
 	"github.com/kubeheft/kubeheft/internal/shard"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/discover"
@@ -22,6 +24,20 @@ type root struct {
 	asked, named bool
 	// anchor is the file by which a guessed chart or kustomization is claimed.
 	anchor string
+}
+
+// findRootsInTime leaves the planner to the abandoned search if it returns an error.
+func (p *planner) findRootsInTime(ctx context.Context) error {
+	tooSlow := fmt.Errorf("finding the apps took longer than %s: look for a huge .gitignore or kustomization, name fewer PATHs, or raise --timeout", p.TimeToFind)
+	ctx, cancel := context.WithTimeoutCause(ctx, p.TimeToFind, tooSlow)
+	defer cancel()
+	if _, isDone := abandon.When(ctx, func() error {
+		p.findRoots()
+		return nil
+	}); !isDone {
+		return context.Cause(ctx)
+	}
+	return nil
 }
 
 func (p *planner) findRoots() {
