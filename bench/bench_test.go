@@ -5,6 +5,8 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -45,12 +47,43 @@ func BenchmarkCharts(b *testing.B) {
 	beside(b, loop)
 }
 
-// The loop has the apps that kubeheft checks offline and with nothing fetched, so that neither program fetches either.
+// The loops have what kubeheft checks offline and with nothing fetched, so that neither program fetches either.
 func BenchmarkRepository(b *testing.B) {
 	if *repository == "" {
 		b.Skip("-repo names none")
 	}
-	args := check(*repository, "--no-cache", "--format", "json").commands[0]
+	apps := loopOver(b)
+	b.Logf("the loop renders %d apps", len(apps.commands))
+	beside(b, apps)
+}
+
+// A script that knows nothing of apps builds the bases too.
+func BenchmarkEveryKustomization(b *testing.B) {
+	if *repository == "" {
+		b.Skip("-repo names none")
+	}
+	var folders []string
+	err := fs.WalkDir(os.DirFS(*repository), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "kustomization.yaml" {
+			folders = append(folders, "./"+file)
+		}
+		return err
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	if len(folders) == 0 {
+		b.Skip("the repository has no kustomization")
+	}
+	every := loopOver(b, folders...)
+	b.Logf("the loop builds %d of the %d kustomizations", len(every.commands), len(folders))
+	beside(b, every)
+}
+
+// loopOver renders each app under the paths that the real programs can.
+func loopOver(b *testing.B, paths ...string) work {
+	b.Helper()
+	args := check(*repository, append(paths, "--no-cache", "--verdicts-only", "--format", "json")...).commands[0]
 	listing := exec.CommandContext(b.Context(), args[0], args[1:]...)
 	listing.Dir = *repository
 	output, err := listing.Output()
@@ -70,8 +103,7 @@ func BenchmarkRepository(b *testing.B) {
 			loop.commands = append(loop.commands, command)
 		}
 	}
-	b.Logf("the loop renders %d of the %d apps", len(loop.commands), len(found.Apps))
-	beside(b, loop)
+	return loop
 }
 
 // Each run has new content in the file, so the one app is never in the cache.
