@@ -27,7 +27,7 @@ const (
 	// A controller appends a dash and a hash of up to ten characters.
 	hashSuffixLength = 11
 	// ReleaseNameLength leaves Helm's charts ten characters for their own suffixes.
-	ReleaseNameLength = 53
+	ReleaseNameLength = manifest.ReleaseNameLength
 )
 
 // Name is a string whose length is limited.

@@ -3,6 +3,7 @@ package lint
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -32,11 +33,12 @@ func namespaceOf(app *manifest.App, object *manifest.Object) string {
 }
 
 func (b bearing) includes(app *manifest.App, object *manifest.Object) bool {
-	switch object.Group() {
-	case "", "apps", "batch", "autoscaling", "node.k8s.io", "scheduling.k8s.io":
-		// Nodes are shared by all.
-		return b.policy.Clusters[app.Cluster.Name] != nil || b.namespaces[namespaceOf(app, object)] || b.takesNodePorts && object.Kind == "Service"
-	default:
-		return false
-	}
+	// Nodes are shared by all.
+	return MayBearOnOthers(object.Ref) &&
+		(b.policy.Clusters[app.Cluster.Name] != nil || b.namespaces[namespaceOf(app, object)] || b.takesNodePorts && object.Kind == "Service")
+}
+
+// MayBearOnOthers reports whether a rule that looks across a cluster's apps may read the object.
+func MayBearOnOthers(object manifest.Ref) bool {
+	return slices.Contains([]string{"", "apps", "batch", "autoscaling", "node.k8s.io", "scheduling.k8s.io"}, object.Group())
 }

@@ -61,6 +61,9 @@ func (a App) FluxLabels() map[string]string {
 	return map[string]string{group + "/name": a.Name, group + "/namespace": namespace}
 }
 
+// ReleaseNameLength is the most characters that Helm allows in a release's name.
+const ReleaseNameLength = 53
+
 // HelmOptions are what Helm's own flags would say about a chart.
 type HelmOptions struct {
 	ReleaseName string

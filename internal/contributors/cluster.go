@@ -22,17 +22,21 @@ type resident struct {
 // residents lists those of some kinds. Of two with one name, the later has overwritten the other.
 func (f *Finder) residents(kinds ...string) []resident {
 	var all []resident
+	places := map[manifest.Ref]int{}
 	for _, rendered := range append(slices.Clone(f.neighbours), f.app) {
 		for _, object := range rendered.Objects {
 			if object.Group() != "" || !slices.Contains(kinds, object.Kind) {
 				continue
 			}
 			if write := f.write(rendered.App, object); write != nil && (write.Lasting || object.Kind != "Service") {
-				all = append(slices.DeleteFunc(all, func(r resident) bool { return r.Write.Ref == write.Ref }), resident{object, write})
+				if earlier, isTaken := places[write.Ref]; isTaken {
+					all[earlier].Write = nil
+				}
+				places[write.Ref], all = len(all), append(all, resident{object, write})
 			}
 		}
 	}
-	return all
+	return slices.DeleteFunc(all, func(r resident) bool { return r.Write == nil })
 }
 
 func (f *Finder) asService(r resident, service *corev1.Service, amount int64) manifest.Contributor {
@@ -69,25 +73,48 @@ func (f *Finder) ofContainer(result manifest.Result, object manifest.Object) []m
 		return f.places.Field(object, slices.Concat(strings.Fields(strings.ReplaceAll(templatePath, ".", " ")), []string{"spec", list, strconv.Itoa(index)}, path))
 	}
 
-	var all []manifest.Contributor
+	around := f.namespace(write.Ref.Namespace)
+	own := stringsOf(budgets.ExecStrings(pod, &containers[index], around.Namespace), &containers[index], place)
+	switch {
+	case result.Rule == "exec-string":
+		return longest(own, result.Used)
+	case pod.EnableServiceLinks != nil && !*pod.EnableServiceLinks:
+		return grouped(own, result.Used)
+	default:
+		return slices.Concat(around.links, grouped(own, result.Used))
+	}
+}
+
+// namespace is what every container in one draws on, with what each Service's links cost it.
+type namespace struct {
+	*budgets.Namespace
+	links []manifest.Contributor
+}
+
+func (f *Finder) namespace(name string) namespace {
+	found, isKnown := f.namespaces[name]
+	if isKnown {
+		return found
+	}
+	cost := func(services ...runtime.Object) int64 {
+		return budgets.ExecSize(&corev1.PodSpec{}, &corev1.Container{}, budgets.NewNamespace(services)).ServiceLinks
+	}
 	var beside []runtime.Object
-	alone := budgets.ExecSize(pod, &corev1.Container{}, budgets.NewNamespace(nil)).ServiceLinks
+	alone := cost()
 	for _, r := range f.residents("Service", "ConfigMap", "Secret") {
-		if r.Write.Ref.Namespace != write.Ref.Namespace {
+		if r.Write.Ref.Namespace != name {
 			continue
 		}
 		beside = append(beside, r.Decoded())
-		if service, ok := r.Decoded().(*corev1.Service); ok && result.Rule == "exec-size" {
-			links := f.asService(r, service, budgets.ExecSize(pod, &corev1.Container{}, budgets.NewNamespace([]runtime.Object{service})).ServiceLinks-alone)
+		if service, ok := r.Decoded().(*corev1.Service); ok {
+			links := f.asService(r, service, cost(service)-alone)
 			links.In = "service links"
-			all = append(all, links)
+			found.links = append(found.links, links)
 		}
 	}
-	own := stringsOf(budgets.ExecStrings(pod, &containers[index], budgets.NewNamespace(beside)), &containers[index], place)
-	if result.Rule == "exec-string" {
-		return longest(own, result.Used)
-	}
-	return append(all, grouped(own, result.Used)...)
+	found.Namespace = budgets.NewNamespace(beside)
+	f.namespaces[name] = found
+	return found
 }
 
 func stringsOf(counted []budgets.ExecString, container *corev1.Container, place func(...string) manifest.Location) []manifest.Contributor {

@@ -38,7 +38,8 @@ type Finder struct {
 	places     Places
 	catalog    *budgets.Catalog
 	// writes is keyed by an object's JSON.
-	writes map[*byte]*budgets.Write
+	writes     map[*byte]*budgets.Write
+	namespaces map[string]namespace
 }
 
 // NewFinder returns a finder, which is not safe for concurrent use.
@@ -48,12 +49,12 @@ func NewFinder(app manifest.Rendered, neighbours []manifest.Rendered, places Pla
 		others = append(others, neighbour.Objects...)
 	}
 	return &Finder{
-		app: app, neighbours: neighbours, places: places, writes: map[*byte]*budgets.Write{},
+		app: app, neighbours: neighbours, places: places, writes: map[*byte]*budgets.Write{}, namespaces: map[string]namespace{},
 		catalog: budgets.NewCatalog(app.Objects, budgets.NewCatalog(others, nil)),
 	}
 }
 
-// Of returns the largest contributors to a result, and one for the rest, so that they add up to its Figure.
+// Of returns the largest contributors to a result, and one for the rest, so that they add up to its deciding figure.
 // A result that is no size has none.
 func (f *Finder) Of(result manifest.Result) []manifest.Contributor {
 	const shown = 12

@@ -2,10 +2,11 @@ package contributors
 
 import (
 	"encoding/json"
-	"math/bits"
 	"reflect"
 	"strconv"
 	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // userKeyed are the usual names of maps that hold entries, as opposed to fields.
@@ -100,6 +101,5 @@ func delimited(length int64) int64 {
 }
 
 func varint(number int64) int64 {
-	const bitsPerByte = 7
-	return int64(bits.Len64(uint64(number)|1)+bitsPerByte-1) / bitsPerByte
+	return int64(protowire.SizeVarint(uint64(number)))
 }

@@ -32,12 +32,12 @@ func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Pr
 			if err != nil {
 				return nil, nil, err
 			}
-			advice[i].add(finding, outcome, manifest.Suggestion{ID: string(f.id), Summary: w.summary(f), Risk: f.risk})
+			w.add(&advice[i], finding, outcome, manifest.Suggestion{ID: string(f.id), Summary: w.summary(f), Risk: f.risk})
 		}
 		if !finding.Budget && len(finding.Depends) == 0 {
 			raised := raiseFor(finding.Rule, subject.Findings, subject.App.Cluster.Limits)
 			advice[i].Ceiling = raised.ceiling
-			advice[i].add(finding, w.tryRaised(raised), manifest.Suggestion{ID: string(RaiseLimit), Summary: raised.summary, Risk: raised.risk})
+			w.add(&advice[i], finding, w.tryRaised(raised), manifest.Suggestion{ID: string(RaiseLimit), Summary: raised.summary, Risk: raised.risk})
 		}
 	}
 	cure, err := w.cure(advice)
@@ -45,12 +45,15 @@ func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Pr
 }
 
 // add keeps a suggestion only if it helps.
-func (a *Advice) add(finding manifest.Result, outcome *trial.Outcome, suggestion manifest.Suggestion) {
+func (w *workshop) add(a *Advice, finding manifest.Result, outcome *trial.Outcome, suggestion manifest.Suggestion) {
 	if outcome == nil {
 		return
 	}
 	if after, isHelped := helps(finding, outcome); isHelped {
-		suggestion.Used, suggestion.Limit, suggestion.Remaining = after.Used, after.Limit, outcome.Walls()
+		if _, isKnown := w.walls[outcome]; !isKnown {
+			w.walls[outcome] = outcome.Walls()
+		}
+		suggestion.Used, suggestion.Limit, suggestion.Remaining = after.Used, after.Limit, w.walls[outcome]
 		a.Suggestions = append(a.Suggestions, suggestion)
 	}
 }

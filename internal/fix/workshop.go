@@ -18,6 +18,7 @@ type workshop struct {
 	programs   []refactor.Program
 	chartEdits map[ID]chartEdit
 	outcomes   map[string]*trial.Outcome
+	walls      map[*trial.Outcome][]manifest.Wall
 }
 
 // chartEdit is a change to a chart's files.
@@ -27,7 +28,10 @@ type chartEdit struct {
 }
 
 func newWorkshop(ctx context.Context, subject *trial.Subject, programs []refactor.Program) *workshop {
-	return &workshop{ctx: ctx, Subject: subject, programs: programs, chartEdits: map[ID]chartEdit{}, outcomes: map[string]*trial.Outcome{}}
+	return &workshop{
+		ctx: ctx, Subject: subject, programs: programs,
+		chartEdits: map[ID]chartEdit{}, outcomes: map[string]*trial.Outcome{}, walls: map[*trial.Outcome][]manifest.Wall{},
+	}
 }
 
 // findingsFor lists those that a fix may help.

@@ -17,6 +17,19 @@ type Outcome struct {
 	manifest.Rendered
 	Results []manifest.Result
 	subject *Subject
+	// named finds the results of one rule and one object's name, since an app may have thousands.
+	named map[ruleAndName][]int
+}
+
+type ruleAndName struct {
+	rule, name string
+}
+
+func ruleAndNameOf(result *manifest.Result) ruleAndName {
+	if written := Written(*result); written != nil && result.Unit != manifest.Ports {
+		return ruleAndName{result.Rule, written.Name}
+	}
+	return ruleAndName{rule: result.Rule}
 }
 
 // Measure runs all rules on a variant of the subject.
@@ -32,7 +45,12 @@ func (s *Subject) Measure(rendered manifest.Rendered) Outcome {
 // Outcome is that of a variant which has been measured. The results may have other apps' among them.
 func (s *Subject) Outcome(rendered manifest.Rendered, results []manifest.Result) Outcome {
 	own := slices.DeleteFunc(slices.Clone(results), func(r manifest.Result) bool { return r.App != rendered.App.ID })
-	return Outcome{Rendered: rendered, Results: own, subject: s}
+	named := map[ruleAndName][]int{}
+	for i := range own {
+		key := ruleAndNameOf(&own[i])
+		named[key] = append(named[key], i)
+	}
+	return Outcome{Rendered: rendered, Results: own, subject: s, named: named}
 }
 
 // Walls are the rules that the variant fails, in the order of their ids.
@@ -66,7 +84,10 @@ func (o Outcome) Errors() []manifest.Result {
 	}
 	for _, finding := range o.subject.Findings {
 		// Other apps may still need too many NodePorts once this one takes none.
-		if after, _ := o.After(finding); finding.Unit == manifest.Ports && after.Severity == manifest.Error && !slices.ContainsFunc(errors, sameSubject(finding)) {
+		if finding.Unit != manifest.Ports {
+			continue
+		}
+		if after, _ := o.After(finding); after.Severity == manifest.Error && !slices.ContainsFunc(errors, sameSubject(finding)) {
 			errors = append(errors, after)
 		}
 	}
@@ -88,8 +109,8 @@ func sameSubject(a manifest.Result) func(manifest.Result) bool {
 func (o Outcome) After(finding manifest.Result) (manifest.Result, bool) {
 	var after manifest.Result
 	found := false
-	for _, r := range o.Results {
-		if sameSubject(finding)(r) && (!found || r.Used > after.Used) {
+	for _, i := range o.named[ruleAndNameOf(&finding)] {
+		if r := o.Results[i]; sameSubject(finding)(r) && (!found || r.Used > after.Used) {
 			after, found = r, true
 		}
 	}

@@ -83,7 +83,7 @@ func (b Bench) Subject(ctx context.Context, rendered manifest.Rendered, findings
 				// Any app's CRD defines its kind for the whole repository.
 				return !groups[group] || !slices.ContainsFunc(rendered.Objects, func(own manifest.Object) bool { return isInstance(own, object) })
 			}
-			return !isBeside || !slices.Contains([]string{"", "apps", "batch", "autoscaling", "node.k8s.io", "scheduling.k8s.io"}, object.Group())
+			return !isBeside || !lint.MayBearOnOthers(object.Ref)
 		})
 		if len(other.Objects) > 0 || isBeside && other.Unchecked != nil {
 			s.Neighbours = append(s.Neighbours, other)

@@ -2,8 +2,8 @@ package apiserver
 
 import (
 	"encoding/json"
-	"math/bits"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -55,8 +55,7 @@ func protobufEnvelope(kind Kind, message int) int64 {
 
 // ProtobufField is the size of a field that holds n bytes: its tag, its length and the bytes.
 func ProtobufField(n int64) int64 {
-	const bitsPerByte = 7
-	return 1 + int64(bits.Len64(uint64(n)|1)+bitsPerByte-1)/bitsPerByte + n
+	return 1 + int64(protowire.SizeVarint(uint64(n))) + n
 }
 
 // storedDefinition converts a CRD to v1beta1, in which it is stored. There,

@@ -116,7 +116,7 @@ func (r *helmRelease) describe(app *manifest.App) {
 		name = spec.TargetNamespace + "-" + name
 	}
 	name = cmp.Or(spec.ReleaseName, name)
-	const longest, hashed = 53, 12
+	const longest, hashed = manifest.ReleaseNameLength, 12
 	if len(name) > longest {
 		name = name[:longest-hashed-1] + "-" + fmt.Sprintf("%x", sha256.Sum256([]byte(name)))[:hashed]
 	}

@@ -204,7 +204,6 @@ var notInReleaseName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // releaseName is the name of a declared app, or else the chart's, made valid as a release's.
 func releaseName(app manifest.App, root *chart.Chart) string {
-	const longest = 53
 	name := app.Name
 	if app.Guessed {
 		name = root.Name()
@@ -213,5 +212,5 @@ func releaseName(app manifest.App, root *chart.Chart) string {
 		return name
 	}
 	name = notInReleaseName.ReplaceAllString(strings.ToLower(name), "-")
-	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), "release")
+	return cmp.Or(strings.Trim(name[:min(len(name), manifest.ReleaseNameLength)], "-"), "release")
 }
