@@ -53,7 +53,7 @@ func BenchmarkRepository(b *testing.B) {
 		b.Skip("-repo names none")
 	}
 	apps := loopOver(b)
-	b.Logf("the loop renders %d apps", len(apps.commands))
+	fmt.Printf("The loop renders %d apps.\n", len(apps.commands))
 	beside(b, apps)
 }
 
@@ -76,7 +76,7 @@ func BenchmarkEveryKustomization(b *testing.B) {
 		b.Skip("the repository has no kustomization")
 	}
 	every := loopOver(b, folders...)
-	b.Logf("the loop builds %d of the %d kustomizations", len(every.commands), len(folders))
+	fmt.Printf("The loop builds %d of the %d kustomizations.\n", len(every.commands), len(folders))
 	beside(b, every)
 }
 
