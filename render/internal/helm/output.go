@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -30,10 +29,10 @@ func sortOutput(root *chart.Chart, rendered rendering, names templates) (output,
 			return output{}, chartError(names.locate(name, 0).File, names.within(name, 0)+"it is in UTF-16, which Helm cannot install a template in", "Save it as UTF-8.")
 		}
 	}
-	parse := rendered.parseAhead()
+	large := rendered.parseLarge()
 	var out output
 	var err error
-	if out.hooks, out.manifests, err = releaseutil.SortManifests(rendered.texts, nil, rendered.installOrder()); err != nil {
+	if out.hooks, out.manifests, err = large.sort(rendered); err != nil {
 		return output{}, names.outputError(err)
 	}
 
@@ -56,7 +55,11 @@ func sortOutput(root *chart.Chart, rendered rendering, names templates) (output,
 	add := func(name string, content *string, role manifest.Role) error {
 		document := renderedDocument{name, *content}
 		*content = rendered.cut(document)
-		objects, err := parse(document)
+		objects, isParsed := large.objects[document]
+		var err error
+		if !isParsed {
+			objects, err = documents.Objects("", []byte(*content+"\n"))
+		}
 		if unchecked, ok := errors.AsType[*manifest.Unchecked](err); ok {
 			problem := names.badOutput(name, "in what it renders, "+unchecked.Reason)
 			problem.Cause = unchecked.Cause
@@ -106,42 +109,4 @@ func (r rendering) cut(document renderedDocument) string {
 		return document.content + text[len(trimmed):]
 	}
 	return document.content
-}
-
-// parseAhead returns a parser for rendered documents. It starts on the large
-// ones at once, so that this runs beside Helm's own parsing of them.
-func (r rendering) parseAhead() func(renderedDocument) ([]manifest.Object, error) {
-	const large = 100_000
-	parse := func(document renderedDocument) ([]manifest.Object, error) {
-		return documents.Objects("", []byte(r.cut(document)+"\n"))
-	}
-	// Cutting the texts up takes a while too.
-	started := sync.OnceValue(func() map[renderedDocument]func() ([]manifest.Object, error) {
-		parsers := map[renderedDocument]func() ([]manifest.Object, error){}
-		for name, text := range r.texts {
-			if len(text) < large {
-				continue
-			}
-			contents := map[string]string{name: strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "---"))}
-			if strings.Contains(contents[name], "\n---") {
-				contents = releaseutil.SplitManifests(text)
-			}
-			for _, content := range contents {
-				document := renderedDocument{name, content}
-				parsers[document] = sync.OnceValues(func() ([]manifest.Object, error) { return parse(document) })
-			}
-		}
-		return parsers
-	})
-	go func() {
-		for _, result := range started() {
-			_, _ = result()
-		}
-	}()
-	return func(document renderedDocument) ([]manifest.Object, error) {
-		if result, ok := started()[document]; ok {
-			return result()
-		}
-		return parse(document)
-	}
 }
