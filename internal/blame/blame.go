@@ -28,6 +28,7 @@ func Assign(ctx context.Context, subject *trial.Subject) ([]manifest.Result, err
 		where.learn(trace.Inputs)
 	}
 	finder := contributors.NewFinder(subject.Rendered, subject.Neighbours, where)
+	finder.Prepare(findings)
 	inquiry := newInquiry(ctx, subject, where.inputs, where)
 	for i := range findings {
 		if finding := &findings[i]; canBeTraced(*finding) {

@@ -3,7 +3,11 @@ package contributors
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/internal/trial"
@@ -38,7 +42,7 @@ type Finder struct {
 	places     Places
 	catalog    *budgets.Catalog
 	// writes is keyed by an object's JSON.
-	writes     map[*byte]*budgets.Write
+	writes     map[*byte]func() *budgets.Write
 	namespaces map[string]namespace
 }
 
@@ -49,7 +53,7 @@ func NewFinder(app manifest.Rendered, neighbours []manifest.Rendered, places Pla
 		others = append(others, neighbour.Objects...)
 	}
 	return &Finder{
-		app: app, neighbours: neighbours, places: places, writes: map[*byte]*budgets.Write{}, namespaces: map[string]namespace{},
+		app: app, neighbours: neighbours, places: places, writes: map[*byte]func() *budgets.Write{}, namespaces: map[string]namespace{},
 		catalog: budgets.NewCatalog(app.Objects, budgets.NewCatalog(others, nil)),
 	}
 }
@@ -116,15 +120,36 @@ func scale(all []manifest.Contributor, to, from int64) {
 	}
 }
 
+// Prepare decodes the objects of some results side by side, which is most of the work on large ones.
+func (f *Finder) Prepare(results []manifest.Result) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, result := range results {
+		if object, exists := trial.ObjectOf(f.app.Objects, result); exists {
+			write := f.lazyWrite(f.app.App, object)
+			group.Go(func() error {
+				write()
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+}
+
 // write is nil for an object that is never sent.
 func (f *Finder) write(app manifest.App, object manifest.Object) *budgets.Write {
-	write, known := f.writes[&object.JSON[0]]
-	if !known {
-		var err error
-		if write, err = budgets.NewWrite(app, object, f.catalog); err != nil {
-			write = nil
-		}
-		f.writes[&object.JSON[0]] = write
+	return f.lazyWrite(app, object)()
+}
+
+func (f *Finder) lazyWrite(app manifest.App, object manifest.Object) func() *budgets.Write {
+	key := &object.JSON[0]
+	if f.writes[key] == nil {
+		f.writes[key] = sync.OnceValue(func() *budgets.Write {
+			if write, err := budgets.NewWrite(app, object, f.catalog); err == nil {
+				return write
+			}
+			return nil
+		})
 	}
-	return write
+	return f.writes[key]
 }

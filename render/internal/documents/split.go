@@ -31,6 +31,10 @@ type Document struct {
 
 // UTF8 undoes a byte-order mark, and the UTF-16 that PowerShell writes.
 func UTF8(data []byte) []byte {
+	// Each mark starts with a byte from here up.
+	if len(data) == 0 || data[0] < 0xef {
+		return data
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return data
