@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -25,10 +26,15 @@ func (w *workshop) edited(file string, change func([]yamltext.Object) error) (va
 	if err != nil {
 		return variant.Files{}, err
 	}
-	if data, err = yamltext.Edit(data, change); err != nil {
+	changed, err := yamltext.Edit(data, change)
+	switch {
+	case err == nil:
+		return variant.Files{Written: map[string][]byte{file: changed}}, nil
+	case errors.Is(err, yamltext.ErrNotPlain) && bytes.Contains(data, []byte("{{")):
+		return variant.Files{}, errors.New(file + " is a template")
+	default:
 		return variant.Files{}, fmt.Errorf("%s: %w", file, err)
 	}
-	return variant.Files{Written: map[string][]byte{file: data}}, nil
 }
 
 // writtenAs finds an object among those of its file. A template's has no line, and goes by its name.

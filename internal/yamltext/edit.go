@@ -95,9 +95,12 @@ func Documents(text []byte) ([]*yaml.Node, error) {
 	}
 }
 
+// ErrNotPlain is the cause when a text does not parse.
+var ErrNotPlain = errors.New("it is not plain YAML")
+
 func invalid(err error) error {
 	_, problem := yamlerror.Explain(err)
-	return errors.New("it is not plain YAML: " + problem)
+	return fmt.Errorf("%w: %s", ErrNotPlain, problem)
 }
 
 func parse(text []byte) (roots []*yaml.Node, values []any, err error) {
