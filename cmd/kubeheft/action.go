@@ -54,6 +54,7 @@ The exit status is that of diff or check.`,
 func measureForAction(ctx context.Context, parent *cobra.Command, run *action.Run, reports *reportFlags) (manifest.Report, error) {
 	var sources sourceFlags
 	flags := &cobra.Command{}
+	flags.SetContext(ctx)
 	flags.SetErr(parent.ErrOrStderr())
 	reports.addTo(flags)
 	sources.addTo(flags)

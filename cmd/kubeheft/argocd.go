@@ -64,7 +64,7 @@ func generateFor(command *cobra.Command, request plugin.Request, sources *source
 	if err != nil {
 		return fmt.Errorf("the parameter refactor: %w", err)
 	}
-	j, err := pluginJob(request, sources)
+	j, err := pluginJob(command.Context(), request, sources)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func generateFor(command *cobra.Command, request plugin.Request, sources *source
 	return err
 }
 
-func pluginJob(request plugin.Request, sources *sourceFlags) (*job, error) {
+func pluginJob(ctx context.Context, request plugin.Request, sources *sourceFlags) (*job, error) {
 	spent, err := request.SpentOverrides()
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func pluginJob(request plugin.Request, sources *sourceFlags) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	configuration, err := sources.configuration(repo)
+	configuration, err := sources.configuration(ctx, repo)
 	if err != nil {
 		return nil, err
 	}

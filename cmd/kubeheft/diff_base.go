@@ -22,7 +22,7 @@ func (c *comparison) renderBase(ctx context.Context, from base) (version lint.Ve
 		return lint.Version{}, nil, err
 	}
 	defer remove()
-	if note := j.useOwnConfiguration(c.sources); note != "" {
+	if note := j.useOwnConfiguration(ctx, c.sources); note != "" {
 		notes = append(notes, note)
 	}
 
@@ -77,8 +77,8 @@ func (j *job) at(ctx context.Context, commit string) (*job, func(), error) {
 
 // useOwnConfiguration replaces head's configuration by the base's. If that has none that can be used, it says so.
 // A first configuration only states what was true before, and must not make new problems of old ones.
-func (j *job) useOwnConfiguration(sources *sourceFlags) (note string) {
-	own, err := sources.configuration(j.repo)
+func (j *job) useOwnConfiguration(ctx context.Context, sources *sourceFlags) (note string) {
+	own, err := sources.configuration(ctx, j.repo)
 	_, notThere := j.repo.ReadFile(own.Path())
 	isMissing := own.Path() == "" || notThere != nil
 	switch {

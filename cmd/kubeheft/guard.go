@@ -20,27 +20,30 @@ func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc)
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
-// guard runs a job's work, which is all but writing its outcome. On Ctrl-C, or past the cap on memory,
-// it returns an error soon, and the work may still be running. It leaves no temporary folder either way.
+// guard runs a job's work, which is all but writing its outcome, and leaves no temporary folder however that ends.
 func (j *job) guard(ctx context.Context, work func(context.Context) error) error {
+	// It is made when something is put there. Without a cache it serves as one, so that later renders do not fetch anew.
+	j.scratch = filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
+	j.options.CacheDir = cmp.Or(j.options.CacheDir, j.scratch)
+	// A second Ctrl-C must not come before the removal.
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
+	defer os.RemoveAll(j.scratch)
+	return watch(ctx, work)
+}
+
+// watch runs work. Once ctx ends, or past the cap on memory, it returns an error soon, and the work may still be running.
+func watch(ctx context.Context, work func(context.Context) error) error {
 	// Renders and git end within this time. Measuring never looks whether it should.
 	const grace = time.Second
 	ctx, stopWatching := memory.Watch(ctx, memory.Cap())
 	defer stopWatching()
-	ctx, stop := untilInterrupted(ctx)
-	defer stop()
-
-	// It is made when something is put there. Without a cache it serves as one, so that later renders do not fetch anew.
-	j.scratch = filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
-	j.options.CacheDir = cmp.Or(j.options.CacheDir, j.scratch)
-	defer os.RemoveAll(j.scratch)
-
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, giveUp) })()
 	err, _ := abandon.When(waiting, func() error { return work(ctx) })
 	switch cause := context.Cause(ctx); {
-	case errors.Is(cause, memory.ErrOverCap):
+	case errors.Is(cause, memory.ErrOverCap), errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return cause
 	case cause != nil:
 		return exitInterrupted

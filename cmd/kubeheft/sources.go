@@ -82,7 +82,7 @@ func (f *sourceFlags) prepare(command *cobra.Command, paths []string) (*job, err
 	if err != nil {
 		return nil, err
 	}
-	configuration, err := f.configuration(repo)
+	configuration, err := f.configuration(command.Context(), repo)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (f *sourceFlags) cache() string {
 }
 
 // configuration reads the repository's configuration, with the snapshots that it names.
-func (f *sourceFlags) configuration(repo *render.Repository) (config.Config, error) {
+func (f *sourceFlags) configuration(ctx context.Context, repo *render.Repository) (config.Config, error) {
 	find := func() (string, []byte, error) { return repo.FindUpward(config.FileNames()...) }
 	if f.configFile != "" {
 		find = func() (string, []byte, error) { return repo.ReadNamed(f.configFile) }
@@ -143,10 +143,17 @@ func (f *sourceFlags) configuration(repo *render.Repository) (config.Config, err
 		return config.Config{}, fmt.Errorf("the configuration %w", err)
 	}
 	configuration, err := config.Parse(path, data)
-	if err == nil {
-		err = configuration.ReadClusters(repo)
+	if err != nil {
+		return config.Config{}, err
 	}
-	return configuration, err
+	// A snapshot may be of any size.
+	limit := max(3*f.timeout, time.Minute)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%s: reading its snapshots took longer than %s; raise --timeout", path, limit))
+	defer cancel()
+	if err := watch(ctx, func(context.Context) error { return configuration.ReadClusters(repo) }); err != nil {
+		return config.Config{}, err
+	}
+	return configuration, nil
 }
 
 func (j *job) render(ctx context.Context) (manifest.Inventory, error) {

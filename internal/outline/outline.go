@@ -20,6 +20,9 @@ type Outline struct {
 	runaways [][2]int
 }
 
+// MostMappings bounds an object that is to be decoded, since each may become a struct of hundreds of bytes.
+const MostMappings = 250_000
+
 // Of outlines valid JSON.
 func Of(text []byte) Outline {
 	o, depth := Outline{Values: 1, text: text}, 0

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kubeheft/kubeheft/internal/outline"
 )
 
 var errNotASnapshot = errors.New("it is not a snapshot; make one with `kubeheft cluster import` or `kubectl get nodes,pods,services -A -o json`")
@@ -157,6 +159,9 @@ func (r *reader) addItem(item []byte, kind string) error {
 	for _, source := range sources {
 		if source.kind != kind {
 			continue
+		}
+		if len(item) > outline.MostMappings && outline.Of(item).Mappings > outline.MostMappings {
+			return fmt.Errorf("a %s has more than %d mappings", kind, outline.MostMappings)
 		}
 		object := source.newItem()
 		if err := unmarshal(item, object); err != nil {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/kubeheft/kubeheft/internal/git"
 )
@@ -31,6 +33,10 @@ func Output(path string, data []byte) error {
 			return err
 		}
 	}
+	// Ctrl-C would leave the staged file behind, and the run is all but over.
+	held := make(chan os.Signal, 1)
+	signal.Notify(held, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(held)
 	return Cause(Replace(path, filepath.Dir(path), mode, bytes.NewReader(data)))
 }
 

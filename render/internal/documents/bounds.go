@@ -14,9 +14,7 @@ import (
 const (
 	largestObject = 32 << 20
 	mostValues    = 1_000_000
-	// A mapping may become a struct of hundreds of bytes, once for each write method.
-	mostMappings = 250_000
-	deepest      = 200
+	deepest       = 200
 )
 
 // checkBounds refuses an object that would take minutes or gigabytes to measure.
@@ -32,8 +30,8 @@ func checkBounds(object manifest.Object) error {
 		problem = fmt.Sprintf("is larger than %d MiB", largestObject>>20)
 	case o.Values > mostValues:
 		problem = "has more than a million values"
-	case o.Mappings > mostMappings:
-		problem = fmt.Sprintf("has more than %d mappings", mostMappings)
+	case o.Mappings > outline.MostMappings:
+		problem = fmt.Sprintf("has more than %d mappings", outline.MostMappings)
 	case o.Depth > deepest:
 		problem = fmt.Sprintf("is nested more than %d deep", deepest)
 	case o.HasRunawayQuantity(newTyped):
