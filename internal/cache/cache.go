@@ -140,7 +140,11 @@ func (s *Store) Save(entry Entry, answers disk.Answers, outcome any) {
 	if err != nil || len(plain) > mostBytes/4 || entry.Root != "" && bytes.Contains(plain, []byte(entry.Root+string(filepath.Separator))) {
 		return
 	}
-	kept := envelope{Questions: questionsOf(answers, entry.Root)}
+	asked, ok := questionsOf(answers, entry.Root)
+	if !ok {
+		return
+	}
+	kept := envelope{Questions: asked}
 	kept.Sealed = s.seal(entry, kept.Questions, func(question disk.Question) disk.Digest { return answers[question] }).Seal(nil, nil, plain, nil)
 	var data bytes.Buffer
 	if encoding.NewEncoder(&data).Encode(kept) != nil || os.MkdirAll(s.dir, 0o700) != nil {

@@ -67,6 +67,15 @@ func TestOtherInputsOrAnotherBuildAreAMiss(t *testing.T) {
 	}
 }
 
+func TestAPathCannotAddAQuestion(t *testing.T) {
+	store, root, answers := Open(t.TempDir()), t.TempDir(), disk.Answers{}
+	_, _ = answers.Stat(filepath.Join(root, "x\x00c/outside"))
+	store.Save(Entry{Root: root}, answers, "outcome")
+	if kept, _ := os.ReadDir(store.dir); len(kept) > 0 {
+		t.Errorf("the store has %v", kept)
+	}
+}
+
 func TestDamageIsAMiss(t *testing.T) {
 	store, answers := Open(t.TempDir()), disk.Answers{}
 	_, _ = answers.Stat(store.dir)

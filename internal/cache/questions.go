@@ -12,9 +12,13 @@ import (
 // Each is a letter for its kind, its path from the root if it lies there, and a NUL.
 type questions string
 
-func questionsOf(answers disk.Answers, root string) questions {
+// questionsOf fails for a path with a NUL in it, whose rest would come back as a question about any file at all.
+func questionsOf(answers disk.Answers, root string) (_ questions, ok bool) {
 	var text strings.Builder
 	for question := range answers {
+		if strings.ContainsRune(question.Path, 0) {
+			return "", false
+		}
 		if inner, err := filepath.Rel(root, question.Path); err == nil && filepath.IsLocal(inner) {
 			question.Path = inner
 		}
@@ -22,7 +26,7 @@ func questionsOf(answers disk.Answers, root string) questions {
 		text.WriteString(question.Path)
 		text.WriteByte(0)
 	}
-	return questions(text.String())
+	return questions(text.String()), true
 }
 
 // at asks them in a checkout at the root.
