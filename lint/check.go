@@ -42,13 +42,13 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 	for i := range apps {
 		status, cluster := &report.Apps[i], clusterOf(&apps[i].App)
 		if slow[cluster] && status.Unchecked == nil {
-			*status = manifest.AppStatus{App: status.App, Unchecked: tooSlow(&status.App, "what adds up in its cluster", policy.Timeout)}
+			// What was found of its own objects stands.
+			status.Unchecked = tooSlow(&status.App, "what adds up in its cluster", policy.Timeout)
 		}
 		if status.Accepted = policy.accepts(*status); status.Unchecked != nil {
 			gaps[cluster] = fmt.Sprintf("the app %s in the same cluster is unchecked", status.App.ID)
-		} else {
-			j.judgeApp(writes[i])
 		}
+		j.judgeApp(writes[i])
 	}
 	for _, m := range acrossApps {
 		if !m.Violation {

@@ -1,7 +1,9 @@
 package lint
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -118,6 +120,9 @@ func (c *comparer) compare(result, before *manifest.Result) {
 	default:
 		result.Trend = manifest.Smaller
 	}
+	if hasMoreUnplaced(*result, *before) {
+		result.Detail = strings.TrimSpace(fmt.Sprintf("%s\nThat leaves %d of its pods with no room, up from %d.", result.Detail, result.Unplaced, before.Unplaced))
+	}
 	var slack int64
 	if result.Unit == manifest.Bytes && (isUnsteady || c.isRenamed(result.App)) {
 		slack = jitter
@@ -137,7 +142,7 @@ func isWorse(now, before manifest.Result, slack int64) bool {
 	switch order := now.Severity.Compare(before.Severity); {
 	case order != 0:
 		return order > 0
-	case now.Unplaced > before.Unplaced && before.Unplaced > 0:
+	case hasMoreUnplaced(now, before):
 		return true
 	case now.Unit == "" || now.Unit == manifest.Port:
 		return false
@@ -150,6 +155,10 @@ func isWorse(now, before manifest.Result, slack int64) bool {
 		return slices.ContainsFunc(now.Depends, func(method manifest.Method) bool { return grew(now.ByMethod[method], before.ByMethod[method]) })
 	}
 	return grew(now.Used, before.Used)
+}
+
+func hasMoreUnplaced(now, before manifest.Result) bool {
+	return before.Unplaced > 0 && now.Unplaced > before.Unplaced
 }
 
 func (c *comparer) isRenamed(id string) bool {

@@ -21,6 +21,8 @@ func (c *comparer) compareApps() {
 			comparison.Notes = append(comparison.Notes,
 				fmt.Sprintf("%s is unchecked at the base (%s), so all that it has now counts as new: %v",
 					status.App.ID, before.Unchecked.Cause, redact.Problem(*before.Unchecked)))
+		case status.Objects > 0:
+			// Only its cluster's totals ran out of time, which may hide what this change does to them.
 		default:
 			// An app that could not be fetched, say, and whose template is now broken, is news.
 			status.Inherited = status.Unchecked.Cause == before.Unchecked.Cause || before.Unchecked.Cause == manifest.RenderError

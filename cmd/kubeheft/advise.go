@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"runtime"
 	"slices"
 	"strings"
@@ -44,7 +44,7 @@ func (j *job) advise(ctx context.Context, inventory manifest.Inventory, outcome 
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, rendered := range inventory.Apps {
 		status, own := statuses[rendered.App.ID], places[rendered.App.ID]
-		if status == nil || len(own) == 0 {
+		if status == nil || status.Unchecked != nil || len(own) == 0 {
 			continue
 		}
 		shown.Expect(1)
@@ -74,8 +74,7 @@ type appAdvice struct {
 
 // adviceInTime gives up on advice that takes too long, since the verdicts stand without it.
 func (j *job) adviceInTime(ctx context.Context, again *render.Again, inventory manifest.Inventory, rendered manifest.Rendered, findings []manifest.Result) (appAdvice, error) {
-	limit := 3 * j.timeToMeasure()
-	inTime, cancel := context.WithTimeout(ctx, limit)
+	inTime, cancel := context.WithTimeout(ctx, 3*j.timeToMeasure())
 	defer cancel()
 	var given appAdvice
 	err, isDone := abandon.When(inTime, func() (err error) {
@@ -83,12 +82,12 @@ func (j *job) adviceInTime(ctx context.Context, again *render.Again, inventory m
 		return err
 	})
 	switch {
-	case isDone && (err == nil || inTime.Err() == nil):
+	case isDone && (err == nil || inTime.Err() == nil && !errors.Is(err, context.DeadlineExceeded)):
 		return given, err
 	case ctx.Err() != nil:
 		return appAdvice{}, ctx.Err()
 	default:
-		return appAdvice{notes: []string{fmt.Sprintf("blame and fixes took longer than %s, and are left out; raise --timeout to see them", limit)}}, nil
+		return appAdvice{notes: []string{"blame and fixes ran out of time, and are left out; raise --timeout to see them"}}, nil
 	}
 }
 
@@ -129,6 +128,9 @@ func (j *job) adviseOn(ctx context.Context, subject *trial.Subject) (findings []
 	})
 	if err := both.Wait(); err != nil {
 		return nil, nil, err
+	}
+	if subject.RanOutOfTime.Load() {
+		return nil, nil, context.DeadlineExceeded
 	}
 	for i := range findings {
 		findings[i].Suggestions = advice[i].Suggestions

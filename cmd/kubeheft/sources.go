@@ -78,6 +78,8 @@ func (f *sourceFlags) prepare(command *cobra.Command, paths []string) (*job, err
 	if f.timeout <= 0 {
 		return nil, errors.New("--timeout must be more than 0")
 	}
+	// Multiples of it must not overflow.
+	f.timeout = min(f.timeout, 10_000*time.Hour)
 	repo, err := render.Open(paths, command.InOrStdin())
 	if err != nil {
 		return nil, err

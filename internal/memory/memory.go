@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -25,13 +26,13 @@ func Cap() int64 {
 	return usual
 }
 
-// Watch ends the context once the process holds more than the cap. Well before that, it stops trading memory for time.
+// Watch ends the context once the process holds more than the cap. Well before that, it stops trading memory for time, unless GOGC is set.
 func Watch(ctx context.Context, most int64) (context.Context, func()) {
 	const thriftyFrom, thriftyPercent = 512 << 20, 40
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		for ticks, isThrifty := time.Tick(50*time.Millisecond), false; ; {
+		for ticks, isThrifty := time.Tick(50*time.Millisecond), os.Getenv("GOGC") != ""; ; {
 			select {
 			case <-ctx.Done():
 				return

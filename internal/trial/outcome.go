@@ -38,7 +38,9 @@ func (s *Subject) Measure(rendered manifest.Rendered) Outcome {
 		return Outcome{Rendered: rendered, subject: s}
 	}
 	report := lint.Check(manifest.Inventory{Apps: []manifest.Rendered{rendered}, Neighbours: s.Neighbours}, s.Policy)
-	rendered.Unchecked = report.Apps[0].Unchecked
+	if rendered.Unchecked = report.Apps[0].Unchecked; rendered.Unchecked != nil && rendered.Unchecked.Cause == manifest.Limit {
+		s.RanOutOfTime.Store(true)
+	}
 	return s.Outcome(rendered, report.Results)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kubeheft/kubeheft/internal/shard"
 	"github.com/kubeheft/kubeheft/internal/variant"
@@ -52,6 +53,8 @@ type Subject struct {
 	Neighbours []manifest.Rendered
 	// Trace renders it once more, and tells what that took in.
 	Trace func() (Trace, error)
+	// RanOutOfTime is set once a variant took too long to measure, so that what was concluded from it may be wrong.
+	RanOutOfTime atomic.Bool
 }
 
 // Trace is a second render of an app as it is.

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/internal/nodeconfig"
@@ -34,7 +35,9 @@ func setsNodesUp(file string, data []byte) bool {
 	}
 	if len(data) > nodeconfig.LargestFile {
 		// Parsing it could take gigabytes. It is refused for its size if it is one of them.
-		return slices.ContainsFunc(groups, func(group string) bool { return bytes.Contains(text, []byte("apiVersion: "+group+"/")) })
+		return slices.ContainsFunc(groups, func(group string) bool {
+			return regexp.MustCompile(`(?m)^["']?apiVersion["']?: *["']?` + regexp.QuoteMeta(group) + "/").Match(text)
+		})
 	}
 	parsed, _ := documents.Split(file, data)
 	return slices.ContainsFunc(parsed, func(document documents.Document) bool { return slices.Contains(groups, document.Head().Group()) })

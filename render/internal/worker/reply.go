@@ -13,7 +13,7 @@ import (
 const (
 	mostBytes   = 256 << 20
 	mostObjects = 100_000
-	// A mapping takes kilobytes once it is decoded and measured. Those of a CRD are not kept.
+	// A mapping of a workload or a core kind takes kilobytes once it is decoded and measured. Others are not kept.
 	mostMappings  = 500_000
 	longestReason = 8 << 10
 )
@@ -44,12 +44,12 @@ func excessIn(objects []manifest.Object, size int) string {
 	}
 	mappings := 0
 	for _, object := range objects {
-		if object.Kind != "CustomResourceDefinition" {
+		if !strings.Contains(object.Group(), ".") {
 			mappings += outline.Of(object.JSON).Mappings
 		}
 	}
 	if mappings > mostMappings {
-		return fmt.Sprintf("%d mappings", mostMappings)
+		return fmt.Sprintf("%d mappings in workloads and core kinds", mostMappings)
 	}
 	return ""
 }

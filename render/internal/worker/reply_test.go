@@ -10,8 +10,8 @@ import (
 
 func TestRepliesAreBounded(t *testing.T) {
 	mebibyte := []manifest.Object{{JSON: make([]byte, 1<<20)}}
-	dense := func(kind string, count int) Outcome {
-		object := manifest.Object{Ref: manifest.Ref{Kind: kind}, JSON: []byte("[" + strings.Repeat("{},", 999) + "{}]")}
+	dense := func(apiVersion string, count int) Outcome {
+		object := manifest.Object{Ref: manifest.Ref{APIVersion: apiVersion}, JSON: []byte("[" + strings.Repeat("{},", 999) + "{}]")}
 		return Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat([]manifest.Object{object}, count)}}
 	}
 	for name, c := range map[string]struct {
@@ -20,9 +20,9 @@ func TestRepliesAreBounded(t *testing.T) {
 	}{
 		"at the limit":        {Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat(mebibyte, 256)}}, false},
 		"large":               {Outcome{Rendered: manifest.Rendered{Objects: slices.Repeat(mebibyte, 257)}}, true},
-		"dense, at the limit": {dense("Pod", 500), false},
-		"dense":               {dense("Pod", 501), true},
-		"dense schemas":       {dense("CustomResourceDefinition", 501), false},
+		"dense, at the limit": {dense("apps/v1", 500), false},
+		"dense":               {dense("apps/v1", 501), true},
+		"dense and custom":    {dense("example.com/v1", 501), false},
 		"many":                {Outcome{Generated: make([]manifest.Object, 100_001)}, true},
 	} {
 		got := bounded(c.outcome)
