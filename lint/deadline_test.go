@@ -1,10 +1,60 @@
 package lint
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/kubeheft/kubeheft/manifest"
 )
+
+func TestASlowClusterHidesNoErrorOfAnObject(t *testing.T) {
+	app := func(id string, objects map[string]string) manifest.Rendered {
+		rendered := manifest.Rendered{App: manifest.App{ID: id, Path: id, Namespace: "default", Deployer: manifest.Kubectl, Cluster: manifest.DefaultCluster(), SharesCluster: true}}
+		for kind, rest := range objects {
+			rendered.Objects = append(rendered.Objects, manifest.Object{
+				Ref:  manifest.Ref{APIVersion: "v1", Kind: kind, Name: id},
+				JSON: fmt.Appendf(nil, `{"apiVersion":"v1","kind":%q,"metadata":{"name":%q},%s}`, kind, id, rest),
+			})
+		}
+		return rendered
+	}
+	var keys strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&keys, `"k%d":"",`, i)
+	}
+	inventory := manifest.Inventory{Apps: []manifest.Rendered{
+		app("large", map[string]string{"ConfigMap": `"data":{"k":"` + strings.Repeat("x", 300_000) + `"}`}),
+		app("slow", map[string]string{
+			"ConfigMap": `"data":{` + keys.String() + `"k":""}`,
+			"Pod":       `"spec":{"containers":[{"name":"c","envFrom":[` + strings.Repeat(`{"configMapRef":{"name":"slow"}},`, 1000) + `{}]}]}`,
+		}),
+	}}
+	// With the objects in the memo, only the rules across them need any time.
+	policy := Policy{Memo: NewMemo(nil)}
+	if Check(inventory, policy).HasUnacceptedGaps() {
+		t.Fatal("an app is unchecked with no deadline")
+	}
+	policy.Timeout = time.Nanosecond
+	version := Version{Inventory: inventory, Policy: policy}
+	report, err := Diff(version, version, nil, func([]manifest.App) ([]manifest.Rendered, error) { return nil, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, status := range report.Apps {
+		if status.Unchecked == nil || !strings.Contains(status.Unchecked.Reason, "its cluster") || status.Inherited {
+			t.Errorf("%s is unchecked for %v, and inherits that: %v", status.App.ID, status.Unchecked, status.Inherited)
+		}
+	}
+	if !slices.ContainsFunc(report.Results, func(r manifest.Result) bool {
+		return r.App == "large" && r.Rule == "annotation-size" && r.Severity == manifest.Error
+	}) {
+		t.Error("the large ConfigMap's error is lost")
+	}
+}
 
 func TestPartsShareTheirTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
