@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/internal/disk"
 	"github.com/kubeheft/kubeheft/internal/git"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
@@ -98,7 +99,7 @@ func (r *Repository) Relative(names []string) ([]string, error) {
 
 // Includes reports whether the named paths take in all of a folder, given relative to the root.
 func (r *Repository) Includes(dir string) bool {
-	return slices.ContainsFunc(r.paths, func(named string) bool { return files.Contains(r.tree.Abs(named), r.tree.Abs(dir)) })
+	return slices.ContainsFunc(r.paths, func(named string) bool { return disk.Contains(r.tree.Abs(named), r.tree.Abs(dir)) })
 }
 
 // FindUpward looks for a file with one of the names, from the named paths up
@@ -107,7 +108,7 @@ func (r *Repository) FindUpward(names ...string) (path string, data []byte, err 
 	var folders []string
 	for dir := r.start; ; dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
-		if dir == r.tree.Root || !files.Contains(r.tree.Root, dir) {
+		if dir == r.tree.Root || !disk.Contains(r.tree.Root, dir) {
 			break
 		}
 	}
@@ -183,7 +184,7 @@ func commonFolder(paths []string) string {
 		common = filepath.Dir(common)
 	}
 	for _, path := range paths {
-		for !files.Contains(common, path) && common != filepath.Dir(common) {
+		for !disk.Contains(common, path) && common != filepath.Dir(common) {
 			common = filepath.Dir(common)
 		}
 	}

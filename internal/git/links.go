@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/kubeheft/kubeheft/internal/disk"
 )
 
 // LinkOut finds, on the way to a path that the user names, a symbolic link that lies in a working tree and leads to
@@ -15,7 +17,7 @@ func LinkOut(path string) string {
 	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
 		info, err := os.Lstat(path)
 		// The way to the working directory is the user's own, even in a home folder that git tracks.
-		if err == nil && info.Mode()&fs.ModeSymlink != 0 && !holds(path, workDir) && leadsOut(path) {
+		if err == nil && info.Mode()&fs.ModeSymlink != 0 && !disk.Contains(path, workDir) && leadsOut(path) {
 			return path
 		}
 	}
@@ -28,7 +30,7 @@ func leadsOut(link string) bool {
 		return false
 	}
 	target := realPath(link)
-	return !holds(root, target) || slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(target[len(root):])), "/"), ".git")
+	return !disk.Contains(root, target) || slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(target[len(root):])), "/"), ".git")
 }
 
 // outerRootOf is RootOf, but takes a submodule for a part of the repository around it.
@@ -50,9 +52,4 @@ func realPath(path string) string {
 	}
 	target, _ := filepath.EvalSymlinks(path)
 	return target
-}
-
-func holds(dir, path string) bool {
-	way, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(way)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeheft/kubeheft/internal/disk"
 	"github.com/kubeheft/kubeheft/internal/redact"
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -76,7 +77,7 @@ func (t *Tree) fetchedAt(abs string) (manifest.Remote, bool) {
 	var found manifest.Remote
 	for remote := range t.log.namedAt {
 		// Two spellings may be one tree; the choice must not depend on map order.
-		if Contains(t.Fetched[remote].Folder, abs) && (found == manifest.Remote{} || Describe(remote) < Describe(found)) {
+		if disk.Contains(t.Fetched[remote].Folder, abs) && (found == manifest.Remote{} || Describe(remote) < Describe(found)) {
 			found = remote
 		}
 	}

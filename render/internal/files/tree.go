@@ -74,13 +74,7 @@ func (t *Tree) Rel(abs string) string {
 	return filepath.ToSlash(rel)
 }
 
-// Contains reports whether a path is dir or lies in it. Both are as the operating system writes them.
-func Contains(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// Within is Contains for two paths of a tree.
+// Within is disk.Contains for two paths of a tree.
 func Within(file, dir string) bool {
 	if dir == "." {
 		return filepath.IsLocal(filepath.FromSlash(file))
@@ -97,7 +91,7 @@ func (t *Tree) Resolve(path string) (string, error) {
 	if remote, isFetched := t.fetchedAt(abs); isFetched {
 		boundary = t.Fetched[remote].Folder
 	}
-	inside := Contains(boundary, abs)
+	inside := disk.Contains(boundary, abs)
 	if !inside && t.Git {
 		return "", Failure(path, ErrOutside)
 	}
@@ -109,7 +103,7 @@ func (t *Tree) Resolve(path string) (string, error) {
 		t.log.read(path)
 		return "", Failure(path, err)
 	}
-	if inside && !Contains(boundary, target) || !inside && !t.isNear(target) {
+	if inside && !disk.Contains(boundary, target) || !inside && !t.isNear(target) {
 		return "", Failure(path, ErrOutside)
 	}
 	return t.Rel(target), nil
