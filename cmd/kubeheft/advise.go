@@ -94,22 +94,21 @@ func (j *job) adviceInTime(ctx context.Context, again *render.Again, inventory m
 // adviceOn takes it from the cache if it can. What a cluster's nodes do to a fix is not kept, since only their file could tell if that still holds.
 func (j *job) adviceOn(ctx context.Context, again *render.Again, inventory manifest.Inventory, rendered manifest.Rendered, findings []manifest.Result) (appAdvice, error) {
 	var given appAdvice
-	bench := trial.Bench{Inventory: inventory, Policy: j.policy(), Render: again.Render, ReadFile: j.repo.ReadFile}
+	subject := trial.Bench{Inventory: inventory, Policy: j.policy(), Render: again.Render, ReadFile: j.repo.ReadFile}.Subject(ctx, rendered, findings)
 	work := func() (err error) {
-		given.Findings, given.Cure, err = j.adviseOn(ctx, bench.Subject(ctx, rendered, findings))
+		given.Findings, given.Cure, err = j.adviseOn(ctx, subject)
 		return err
 	}
-	policy, app := bench.Policy, rendered.App
+	policy, app := subject.Policy, rendered.App
 	if j.options.Run.Store == nil || policy.Clusters[app.Cluster.Name] != nil {
 		err := work()
 		return given, err
 	}
 	err := again.Remember(cache.Entry{
-		Slot: cache.KeyOf("advice", app.ID, app.Path, app.Deployer),
-		Inputs: cache.KeyOf(rendered, findings, bench.Subject(ctx, rendered, nil).Neighbours,
-			policy.WarnAt, policy.Budgets, policy.Ignores, j.configuration.Programs()),
+		Slot:   cache.KeyOf("advice", app.ID, app.Path, app.Deployer),
+		Inputs: cache.KeyOf(rendered, findings, subject.Neighbours, policy.WarnAt, policy.Budgets, policy.Ignores, j.configuration.Programs()),
 	}, &given, func(watched *render.Watched) error {
-		bench.Render, bench.ReadFile = watched.Render, watched.ReadFile
+		subject.Render, subject.ReadFile = watched.Render, watched.ReadFile
 		return work()
 	})
 	return given, err

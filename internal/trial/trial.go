@@ -69,7 +69,7 @@ func (b Bench) Subject(ctx context.Context, rendered manifest.Rendered, findings
 	b.Policy.Complete, b.Policy.Shard, b.Policy.Progress, b.Policy.Memo = false, shard.Shard{}, nil, b.Policy.Memo.ForTrials()
 	s := &Subject{Bench: b, Rendered: rendered, Findings: findings}
 	s.Trace = sync.OnceValues(func() (Trace, error) {
-		again, inputs, err := b.Render(ctx, rendered.App, variant.Variant{Traced: true})
+		again, inputs, err := s.Render(ctx, rendered.App, variant.Variant{Traced: true})
 		return Trace{inputs, again.Objects}, err
 	})
 	groups := map[string]bool{}
