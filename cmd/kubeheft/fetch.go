@@ -30,6 +30,8 @@ The exit status is 2 if something cannot be fetched.`,
 			if j.options.CacheDir == "" {
 				return errors.New("there is no cache to fill: give --cache-dir")
 			}
+			// Nothing is measured, so no schemas need loading.
+			j.options.Run.OnRender = nil
 			inventory, err := guarded(command.Context(), j, j.render)
 			if err != nil {
 				return err

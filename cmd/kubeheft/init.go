@@ -28,6 +28,8 @@ left to you. A configuration that exists is never overwritten.`,
 			if existing := j.configuration.Path(); existing != "" {
 				return fmt.Errorf("%s exists, and is left as it is", existing)
 			}
+			// Nothing is measured, so no schemas need loading.
+			j.options.Run.OnRender = nil
 			inventory, err := guarded(command.Context(), j, j.render)
 			if err != nil {
 				return err
