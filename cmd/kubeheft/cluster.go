@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/internal/config"
 	"github.com/kubeheft/kubeheft/internal/figure"
+	"github.com/kubeheft/kubeheft/internal/interrupt"
 	"github.com/kubeheft/kubeheft/internal/snapshot"
 	"github.com/kubeheft/kubeheft/internal/whole"
 )
@@ -78,7 +79,7 @@ func (f *importFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := untilInterrupted(command.Context())
+	ctx, stop := interrupt.Until(command.Context())
 	defer stop()
 	taken, notices, err := snapshot.Import(ctx, server)
 	if ctx.Err() != nil {

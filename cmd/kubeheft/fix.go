@@ -13,6 +13,7 @@ import (
 	"github.com/kubeheft/kubeheft/internal/config"
 	"github.com/kubeheft/kubeheft/internal/figure"
 	"github.com/kubeheft/kubeheft/internal/fix"
+	"github.com/kubeheft/kubeheft/internal/interrupt"
 	"github.com/kubeheft/kubeheft/internal/patch"
 	"github.com/kubeheft/kubeheft/internal/trial"
 	"github.com/kubeheft/kubeheft/internal/variant"
@@ -72,7 +73,7 @@ func (j *job) fix(command *cobra.Command, only []fix.ID, write bool) error {
 	}
 	if write {
 		// Ctrl-C must not come between one file and the next.
-		_, stop := untilInterrupted(command.Context())
+		_, stop := interrupt.Until(command.Context())
 		names, err := edits.Write(plan.Edits)
 		stop()
 		if err != nil {

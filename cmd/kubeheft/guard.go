@@ -6,30 +6,31 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/kubeheft/kubeheft/internal/abandon"
+	"github.com/kubeheft/kubeheft/internal/interrupt"
 	"github.com/kubeheft/kubeheft/internal/memory"
 )
 
-// untilInterrupted lets a run that gets Ctrl-C stop its workers and git, and remove what it had half fetched.
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-}
-
-// guard runs a job's work, which is all but writing its outcome, and leaves no temporary folder however that ends.
-func (j *job) guard(ctx context.Context, work func(context.Context) error) error {
+// guarded runs a job's work, which is all but writing its outcome, and leaves no temporary folder however that ends.
+func guarded[T any](ctx context.Context, j *job, work func(context.Context) (T, error)) (T, error) {
 	// It is made when something is put there. Without a cache it serves as one, so that later renders do not fetch anew.
 	j.scratch = filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
 	j.options.CacheDir = cmp.Or(j.options.CacheDir, j.scratch)
 	// A second Ctrl-C must not come before the removal.
-	ctx, stop := untilInterrupted(ctx)
+	ctx, stop := interrupt.Until(ctx)
 	defer stop()
 	defer os.RemoveAll(j.scratch)
-	return watch(ctx, work)
+	var result, none T
+	if err := watch(ctx, func(ctx context.Context) (err error) {
+		result, err = work(ctx)
+		return err
+	}); err != nil {
+		return none, err
+	}
+	return result, nil
 }
 
 // watch runs work. Once ctx ends, or past the cap on memory, it returns an error soon, and the work may still be running.
@@ -50,16 +51,4 @@ func watch(ctx context.Context, work func(context.Context) error) error {
 	default:
 		return err
 	}
-}
-
-// guarded is guard for work with a result.
-func guarded[T any](ctx context.Context, j *job, work func(context.Context) (T, error)) (T, error) {
-	var result, none T
-	if err := j.guard(ctx, func(ctx context.Context) (err error) {
-		result, err = work(ctx)
-		return err
-	}); err != nil {
-		return none, err
-	}
-	return result, nil
 }

@@ -40,15 +40,13 @@ An app that cannot be fetched is listed as unchecked, and does not fail the run.
 			if err != nil {
 				return err
 			}
-			var outcome *manifest.Report
-			err = j.guard(command.Context(), func(ctx context.Context) error {
+			outcome, err := guarded(command.Context(), j, func(ctx context.Context) (*manifest.Report, error) {
 				scope, err := hook.ScopeOf(ctx, j.git(), files)
 				if err != nil || hook.IsCovered(ctx, j.git(), files, scope, os.Args[:max(len(os.Args)-len(files), 0)]) {
-					return err
+					return nil, err
 				}
 				found, err := p.run(ctx, j, scope)
-				outcome = &found
-				return err
+				return &found, err
 			})
 			if err != nil || outcome == nil {
 				return err

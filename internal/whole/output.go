@@ -2,14 +2,14 @@ package whole
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
-	"syscall"
 
 	"github.com/kubeheft/kubeheft/internal/git"
+	"github.com/kubeheft/kubeheft/internal/interrupt"
 )
 
 // descriptor matches the names of files that are open already, which may be regular ones.
@@ -33,9 +33,8 @@ func Output(path string, data []byte) error {
 		path = target
 	}
 	// Ctrl-C would leave the staged file behind, and the run is all but over.
-	held := make(chan os.Signal, 1)
-	signal.Notify(held, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer signal.Stop(held)
+	_, stop := interrupt.Until(context.Background())
+	defer stop()
 	if earlier == nil {
 		return Cause(Replace(path, filepath.Dir(path), 0o666, bytes.NewReader(data)))
 	}
