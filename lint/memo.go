@@ -27,7 +27,7 @@ func NewMemo(store *cache.Store) *Memo {
 }
 
 // WithoutStore returns a memo that shares what m has in memory, and neither reads nor writes the disk.
-// It is for checking a changed copy of an app, since the store has one slot for each app and the copy would take that slot.
+// It is for checking a changed copy of an app, since the copy would push the real app's measurements out of the store.
 func (m *Memo) WithoutStore() *Memo {
 	if m == nil {
 		return nil

@@ -38,15 +38,9 @@ func (p *pool) cacheEntry(job worker.Job) cache.Entry {
 		Name: app.Cluster.Name, KubeVersion: app.Cluster.KubeVersion, APIVersions: app.Cluster.APIVersions,
 		ServerVersion: app.Cluster.ServerVersion, ServedAPIs: app.Cluster.ServedAPIs,
 	}
-	var declaration manifest.Ref
-	if app.Declaration != nil {
-		declaration = app.Declaration.Ref
-	}
-	return cache.Entry{
-		Slot:   cache.KeyOf("render", rootCacheKey(tree), job.Repositories, app.ID, app.Path, declaration, app.Cluster.Name, app.Deployer, len(tree.Fetched), len(tree.Overlay.Written)),
-		Inputs: cache.KeyOf(app, job.Clusters, tree.Fetched, tree.Overlay, p.preloadedDigest),
-		Root:   tree.Root,
-	}
+	// The planner may render one app in several forms in a run, so each form has a slot of its own.
+	slot := cache.KeyOf("render", rootCacheKey(tree), job.Repositories, app, job.Clusters, tree.Fetched, tree.Overlay, p.preloadedDigest)
+	return cache.Entry{Slot: slot, Root: tree.Root}
 }
 
 // rootCacheKey is the part of a cache key that depends on where the tree is. It is empty for a git repository, so that

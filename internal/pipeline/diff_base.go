@@ -36,10 +36,7 @@ func (h *Head) renderBase(ctx context.Context, base Base) (version lint.Version,
 	if err != nil && ctx.Err() == nil {
 		return lint.Version{}, append(notes, fmt.Sprintf("The base does not render, so everything counts as new: %v.", err)), nil
 	}
-	policy := p.policy()
-	// The base's measurements must not replace the working tree's in the cache.
-	policy.Memo = policy.Memo.WithoutStore()
-	return lint.Version{Inventory: inventory, Policy: policy}, notes, err
+	return lint.Version{Inventory: inventory, Policy: p.policy()}, notes, err
 }
 
 // containsAll reports whether the inventory has each of the apps, among its apps or its neighbours.

@@ -10,7 +10,6 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
-	"encoding/hex"
 	"math"
 	"os"
 	"path/filepath"
@@ -85,7 +84,8 @@ func (s *Store) Overlay(dir string) *Store {
 
 // Entry identifies a piece of work in the store.
 type Entry struct {
-	// Slot chooses the entry's file. A slot holds one outcome: saving an outcome for other inputs replaces it.
+	// Slot chooses the entry's files. A slot holds the two outcomes that were used last, so that the base
+	// of a comparison stays in the store while the working tree changes.
 	Slot Key
 	// Inputs is the digest of all that the work depends on, besides its slot and the files that it reads.
 	Inputs Key
@@ -99,10 +99,6 @@ type entryFile struct {
 	Ciphertext   []byte
 }
 
-func (s *Store) path(entry Entry) string {
-	name := KeyOf("name", s.build[:], entry.Slot[:])
-	return filepath.Join(s.dir, hex.EncodeToString(name[:16]))
-}
 
 // cipherFor returns an entry's cipher. Its key covers the build, the entry's slot and inputs, and each dependency's digest.
 func (s *Store) cipherFor(entry Entry, dependencies dependencyList, digestOf func(disk.Dependency) disk.Digest) cipher.AEAD {
@@ -133,9 +129,18 @@ func (s *Store) Load(entry Entry, into any) bool {
 	if s == nil {
 		return false
 	}
-	file := s.path(entry)
-	return s.loadFile(file, entry, into) ||
-		slices.ContainsFunc(s.fallbacks, func(dir string) bool { return s.loadFile(filepath.Join(dir, filepath.Base(file)), entry, into) })
+	for _, dir := range slices.Concat([]string{s.dir}, s.fallbacks) {
+		for rank, file := range s.slotFiles(dir, entry) {
+			if !file.usedAt.IsZero() && s.loadFile(file.path, entry, into) {
+				// Once a day is exact enough for Trim, and spares most runs a write.
+				if rank > 0 || time.Since(file.usedAt) > 24*time.Hour {
+					_ = os.Chtimes(file.path, time.Time{}, time.Now())
+				}
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *Store) loadFile(file string, entry Entry, into any) bool {
@@ -146,15 +151,7 @@ func (s *Store) loadFile(file string, entry Entry, into any) bool {
 		return false
 	}
 	plaintext, err := s.cipherFor(entry, stored.Dependencies, s.digests.Digest).Open(stored.Ciphertext[:0], nil, stored.Ciphertext, nil)
-	if err != nil || decoding.Unmarshal(plaintext, into) != nil {
-		return false
-	}
-	// Trim takes the modification time for the time of last use. Updating it once a day is exact enough, and spares
-	// most runs a write.
-	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-		_ = os.Chtimes(file, time.Time{}, time.Now())
-	}
-	return true
+	return err == nil && decoding.Unmarshal(plaintext, into) == nil
 }
 
 // Save stores the outcome of work, with the file system reads that were recorded during that work.
@@ -178,5 +175,5 @@ func (s *Store) Save(entry Entry, recorded disk.Recorder, outcome any) {
 		return
 	}
 	s.bytesAdded.Add(sizeOnDisk(int64(data.Len())))
-	_ = atomicfile.Replace(s.path(entry), s.dir, 0o600, &data)
+	_ = atomicfile.Replace(s.slotFiles(s.dir, entry)[1].path, s.dir, 0o600, &data)
 }

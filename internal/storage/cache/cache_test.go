@@ -82,7 +82,8 @@ func TestDamageIsAMiss(t *testing.T) {
 	store, recorder := Open(t.TempDir()), disk.Recorder{}
 	_, _ = recorder.Stat(store.dir)
 	store.Save(Entry{}, recorder, "hunter2")
-	intact, err := os.ReadFile(store.path(Entry{}))
+	file := store.slotFiles(store.dir, Entry{})[0].path
+	intact, err := os.ReadFile(file)
 	must(t, err)
 	if bytes.Contains(intact, []byte("hunter2")) {
 		t.Error("the file shows what it holds")
@@ -91,7 +92,7 @@ func TestDamageIsAMiss(t *testing.T) {
 		flipped := bytes.Clone(intact)
 		flipped[i] ^= 1
 		for _, damaged := range [][]byte{flipped, intact[:i]} {
-			must(t, os.WriteFile(store.path(Entry{}), damaged, 0o600))
+			must(t, os.WriteFile(file, damaged, 0o600))
 			var got string
 			// A byte of a field's name may change with no effect.
 			if store.Load(Entry{}, &got) && got != "hunter2" {
@@ -129,7 +130,7 @@ func TestTrimKeepsWhatWasUsedLast(t *testing.T) {
 	}
 	for i := range 4 {
 		store.Save(Entry{Slot: KeyOf(i)}, nil, "outcome")
-		setAge(store.path(Entry{Slot: KeyOf(i)}), 10-i)
+		setAge(store.slotFiles(store.dir, Entry{Slot: KeyOf(i)})[0].path, 10-i)
 	}
 	for _, name := range []string{"notes.txt", ".kubeheft-123.tmp"} {
 		must(t, os.WriteFile(filepath.Join(store.dir, name), nil, 0o600))
@@ -145,5 +146,28 @@ func TestTrimKeepsWhatWasUsedLast(t *testing.T) {
 	}
 	if left, _ := filepath.Glob(filepath.Join(store.dir, "*.t*")); len(left) != 1 || filepath.Base(left[0]) != "notes.txt" {
 		t.Errorf("%v are left; want the unrelated file kept and the temporary file removed", left)
+	}
+}
+
+func TestASlotKeepsTheTwoOutcomesThatWereUsedLast(t *testing.T) {
+	store := Open(t.TempDir())
+	entry := func(version string) Entry { return Entry{Inputs: KeyOf(version)} }
+	// File times can be coarser than the steps of this test, so the files are aged between the steps.
+	letTimePass := func() {
+		for _, file := range store.slotFiles(store.dir, Entry{}) {
+			_ = os.Chtimes(file.path, time.Time{}, file.usedAt.Add(-time.Minute))
+		}
+	}
+	store.Save(entry("base"), nil, "base")
+	for _, edit := range []string{"first edit", "second edit", "third edit"} {
+		letTimePass()
+		store.Save(entry(edit), nil, edit)
+		letTimePass()
+		if !loads(store, entry("base"), "base") {
+			t.Fatalf("the base is lost after the %s", edit)
+		}
+	}
+	if loads(store, entry("second edit"), "second edit") || !loads(store, entry("third edit"), "third edit") {
+		t.Error("the slot does not have just the last edit beside the base")
 	}
 }
