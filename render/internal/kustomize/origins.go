@@ -57,7 +57,7 @@ func (l *originLocator) pathOf(origin string) string {
 // These patterns find a document's kind and name. Parsing every file again would double the time of a build.
 var (
 	kindLine = regexp.MustCompile(`\nkind: *["']?(\w+)`)
-	nameLine = regexp.MustCompile(`\nmetadata:.*\n(?:(?: .*)?\n)*? {1,4}name: *(?:&\S+ +)?["']?([^\s"']+)`)
+	nameLine = regexp.MustCompile(`\nmetadata:(?: *\{(?:[^{}]*?,|[^{}]*\{[^{}]*\}[^{}]*?,)?? *|.*\n(?:(?: .*)?\n)*? {1,4})name: *(?:&\S+ +)?["']?([^\s"',}]+)`)
 )
 
 // documentsIn returns the kind, name and first line of each document in a file.

@@ -26,8 +26,8 @@ type graph struct {
 	inputs map[clusterKey]map[string][]manifest.Object
 	// sharedInputs has, by kind, the inputs that a declaration in any cluster can refer to.
 	sharedInputs map[string][]manifest.Object
-	// inputsWereRead is set once a declaration of the next graph has looked among the inputs.
-	inputsWereRead bool
+	// visibleInputs caches inputsVisibleFrom. It is nil until a declaration of the next graph has looked among the inputs.
+	visibleInputs map[inputsKey][]manifest.Object
 
 	// registeredClusters are the clusters that rendered objects register with a declarer.
 	registeredClusters []manifest.Cluster
@@ -127,14 +127,26 @@ func (p *planner) indexObjects(g *graph, n *node, cluster clusterKey) {
 }
 
 // inputsVisibleFrom lists the objects of a kind that a declaration in the cluster can refer to, the cluster's own first.
+// The caller must not change the list.
 func (g *graph) inputsVisibleFrom(cluster clusterKey, kind string) []manifest.Object {
-	g.inputsWereRead = true
-	return slices.Concat(g.inputs[cluster][kind], g.sharedInputs[kind])
+	if g.visibleInputs == nil {
+		g.visibleInputs = map[inputsKey][]manifest.Object{}
+	}
+	key := inputsKey{cluster, kind}
+	if g.visibleInputs[key] == nil {
+		g.visibleInputs[key] = slices.Concat(g.inputs[cluster][kind], g.sharedInputs[kind])
+	}
+	return g.visibleInputs[key]
+}
+
+type inputsKey struct {
+	cluster clusterKey
+	kind    string
 }
 
 // needsRebuild reports whether a graph that is built on g could differ from g, which was built on previous.
 func (g *graph) needsRebuild(previous *graph) bool {
-	return previous.inputsWereRead ||
+	return previous.visibleInputs != nil ||
 		!slices.Equal(g.clusterFolders, previous.clusterFolders) ||
 		!maps.Equal(g.separateInstallations, previous.separateInstallations) ||
 		!reflect.DeepEqual(g.registeredClusters, previous.registeredClusters)
