@@ -2,7 +2,6 @@ package lint
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/manifest"
@@ -40,6 +39,13 @@ func isWithinJitter(now, before manifest.Result) bool {
 	return now.Unit == manifest.Bytes && max(now.Used-before.Used, before.Used-now.Used) <= jitter
 }
 
+// hasMovedSlightly reports whether a result's figure, or its figure under another write method, has moved by no more than jitter.
+func hasMovedSlightly(now, before manifest.Result) bool {
+	isSlight := func(change int64) bool { return change != 0 && max(change, -change) <= jitter }
+	return isWithinJitter(now, before) && (now.Used != before.Used ||
+		slices.ContainsFunc(manifest.Methods(), func(method manifest.Method) bool { return isSlight(now.ByMethod[method] - before.ByMethod[method]) }))
+}
+
 // findNondeterminism fills in c.nondeterministic and c.randomNames. It renders an app of head a second time
 // if randomness could explain a change in it: a new result, a figure that has moved only slightly, or a triggered warning.
 func (c *comparer) findNondeterminism(counterparts []*manifest.Result, renderAgain func([]manifest.App) ([]manifest.Rendered, error)) error {
@@ -47,8 +53,7 @@ func (c *comparer) findNondeterminism(counterparts []*manifest.Result, renderAga
 	for i, before := range counterparts {
 		now := c.report.Results[i]
 		isNewInOldApp := before == nil && c.baseIDs[now.App] != ""
-		hasMovedSlightly := before != nil && isWithinJitter(now, *before) && (now.Used != before.Used || !maps.Equal(now.ByMethod, before.ByMethod))
-		if isNewInOldApp || hasMovedSlightly || c.isTriggered(now, before) {
+		if isNewInOldApp || before != nil && hasMovedSlightly(now, *before) || c.isTriggered(now, before) {
 			mayBeRandom[now.App] = true
 		}
 	}
