@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -76,4 +77,45 @@ func (f relevanceFilter) includes(neighbour *manifest.App, object *manifest.Obje
 // MayAffectOtherApps reports whether the object is in an API group that the cluster-wide rules read.
 func MayAffectOtherApps(object manifest.Ref) bool {
 	return slices.Contains([]string{"", "apps", "batch", "autoscaling", "node.k8s.io", "scheduling.k8s.io", "storage.k8s.io", kedaGroup}, object.Group())
+}
+
+// RelevantNeighbours returns the inventory's other apps with only the objects that can affect one app's results:
+// the CRDs of its custom resources, and the objects in its cluster that the rules across apps would read.
+func RelevantNeighbours(rendered manifest.Rendered, inventory manifest.Inventory, policy Policy) []manifest.Rendered {
+	kindsByGroup := map[string][]string{}
+	for _, object := range rendered.Objects {
+		if group := object.Group(); !slices.Contains(kindsByGroup[group], object.Kind) {
+			kindsByGroup[group] = append(kindsByGroup[group], object.Kind)
+		}
+	}
+	others := slices.DeleteFunc(slices.Concat(inventory.Neighbours, inventory.Apps), func(other manifest.Rendered) bool { return other.App.ID == rendered.App.ID })
+	filter := newRelevanceFilter(append(others, rendered), len(others), policy)
+
+	var neighbours []manifest.Rendered
+	for _, other := range others {
+		isInSameCluster := other.App.SharesCluster && clusterOf(&other.App) == clusterOf(&rendered.App)
+		var kept []manifest.Object
+		for _, object := range other.Objects {
+			// A CRD in any app, whatever its cluster, defines its kind for the whole repository.
+			if isInSameCluster && filter.includes(&other.App, &object) || mayDefineAny(object, kindsByGroup) {
+				kept = append(kept, object)
+			}
+		}
+		other.Objects, other.Release = kept, nil
+		if len(kept) > 0 || isInSameCluster && (other.Unchecked != nil || other.Upgrade != nil || other.App.ManagedNamespace != nil) {
+			neighbours = append(neighbours, other)
+		}
+	}
+	return neighbours
+}
+
+// mayDefineAny reports whether an object may be the CRD of one of the kinds. It searches the CRD's text,
+// which is too large to be worth parsing, so it can err towards true.
+func mayDefineAny(object manifest.Object, kindsByGroup map[string][]string) bool {
+	if object.Kind != "CustomResourceDefinition" {
+		return false
+	}
+	// A CRD's name is PLURAL.GROUP.
+	_, group, _ := strings.Cut(object.Name, ".")
+	return slices.ContainsFunc(kindsByGroup[group], func(kind string) bool { return bytes.Contains(object.JSON, []byte(`"`+kind+`"`)) })
 }

@@ -28,6 +28,7 @@ func installVariantHooks(job *worker.Job) *variantHooks {
 	if job.Variant.RecordInputs || len(job.Variant.WithoutPatches) > 0 {
 		job.Tree.KeepPatch = v.keepPatch
 	}
+	job.Tree.SkipTemplates = job.Variant.InputsOnly && job.App.Source == manifest.Helm
 	if job.Variant.RecordInputs {
 		job.Tree.TraceValues = func(layer variant.ValuesLayer) { v.inputs.ValuesLayers = append(v.inputs.ValuesLayers, layer) }
 	}

@@ -27,6 +27,8 @@ type Variant struct {
 	SetValues json.RawMessage
 	// RecordInputs makes the render return the app's Inputs.
 	RecordInputs bool
+	// InputsOnly is set with RecordInputs when the objects are not needed. A chart's templates are then not run, where that changes no input.
+	InputsOnly bool
 }
 
 // Edits are changes to a repository's files. Paths are relative to the repository's root.

@@ -27,11 +27,11 @@ func Assign(ctx context.Context, subject *trial.Subject) ([]manifest.Result, err
 	}
 	locator := newLocator(ctx, subject)
 	if slices.ContainsFunc(findings, locator.mayComeFromInputs) || slices.ContainsFunc(slices.Collect(maps.Values(aboutFields)), locator.fieldMayComeFromInputs) {
-		trace, err := subject.Trace()
+		inputs, err := subject.Inputs()
 		if err != nil {
 			return nil, err
 		}
-		locator.setInputs(trace.Inputs)
+		locator.setInputs(inputs)
 	}
 	finder := lint.NewContributorFinder(subject.Rendered, subject.Neighbours, locator)
 	finder.Prepare(findings)
@@ -105,8 +105,11 @@ func (b *bisection) locate(finding *manifest.Result) error {
 	// The largest contributor is at least a quarter of the figure, and is written in another file than the object.
 	isFromOtherFile := largest.Location.File != "" && largest.Location.File != finding.Location.File && largest.Amount*4 >= finding.DecidingFigure()
 
+	// Leaving values out takes a render each time, and cannot explain data that is copied from files.
+	isCopiedFromFiles := holdsData && (isFromOtherFile || amountInWholeFiles(finding.Contributors, finding.Location.File)*2 >= finding.DecidingFigure())
+
 	var found cause
-	if b.locator.mayComeFromInputs(*finding) && (!holdsData || !isFromOtherFile) {
+	if b.locator.mayComeFromInputs(*finding) && !isCopiedFromFiles {
 		var err error
 		if found, err = b.findCause(*finding, len(object.JSON)); err != nil {
 			return err
@@ -125,6 +128,18 @@ func (b *bisection) locate(finding *manifest.Result) error {
 		finding.Location = b.locator.generator(object)
 	}
 	return nil
+}
+
+// amountInWholeFiles adds up the contributors, or their parts, that are each a whole file other than the object's own.
+func amountInWholeFiles(contributors []manifest.Contributor, objectFile string) (amount int64) {
+	for _, c := range contributors {
+		if c.Location.File != "" && c.Location.File != objectFile && c.Location.Line == 0 {
+			amount += c.Amount
+		} else {
+			amount += amountInWholeFiles(c.Parts, objectFile)
+		}
+	}
+	return amount
 }
 
 // relocateFinding points a finding at another line, and keeps the object's own location in RenderedFrom.

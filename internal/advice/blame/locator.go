@@ -117,7 +117,7 @@ func resourceTemplate(resourceSet *yaml.Node, object manifest.Object) *yaml.Node
 }
 
 // Field returns the line of a field in the object's own file. Failing that, for an entry
-// of a ConfigMap or a Secret, it returns the file with the same text, and otherwise the object's location.
+// of a ConfigMap or a Secret, it returns the file that the entry is copied from, and otherwise the object's location.
 func (l *locator) Field(object manifest.Object, fieldPath []string) manifest.Location {
 	if node := l.node(object); node != nil {
 		if line, value := yamledit.Follow(node, fieldPath); value != nil {
@@ -125,7 +125,8 @@ func (l *locator) Field(object manifest.Object, fieldPath []string) manifest.Loc
 		}
 	}
 	if len(fieldPath) == 2 && isConfigMapOrSecret(object) {
-		if file := l.fileWithText(l.dataOf(object)[fieldPath[0]][fieldPath[1]]); file != "" {
+		text := l.dataOf(object)[fieldPath[0]][fieldPath[1]]
+		if file := cmp.Or(l.fileWithText(text), l.fileNamedLike(fieldPath[1], len(text))); file != "" {
 			return manifest.Location{File: file}
 		}
 	}
@@ -145,10 +146,30 @@ func (l *locator) dataOf(object manifest.Object) map[string]map[string]string {
 	return entries
 }
 
+// minFileBytes is the size below which an entry may resemble an unrelated file by chance.
+const minFileBytes = 256
+
+// fileNamedLike returns the only file of the app's chart that has an entry's key as its name, and the entry's size to within
+// a tenth. That finds a file in which a template has replaced a few words. It returns "" if there is no such file, or several.
+func (l *locator) fileNamedLike(key string, size int) string {
+	if size < minFileBytes || key == "values.yaml" {
+		return ""
+	}
+	matches := slices.DeleteFunc(slices.Clone(l.inputs.FilesRead), func(file string) bool {
+		if path.Base(file) != key || slices.Contains(l.inputs.ValuesFiles, file) || l.ChartFile(strings.TrimPrefix(file, l.subject.App.Path+"/")).File != file {
+			return true
+		}
+		data, _ := l.subject.ReadFile(file)
+		return max(len(data)-size, size-len(data))*10 > size
+	})
+	if len(matches) != 1 {
+		return ""
+	}
+	return matches[0]
+}
+
 // fileWithText returns the first file that the render read whose content is the text, as it is or decoded from base64. It returns "" if there is none.
 func (l *locator) fileWithText(text string) string {
-	// A shorter text may equal an unrelated file by chance.
-	const minFileBytes = 256
 	if l.fileByDigest == nil {
 		l.fileByDigest = map[[sha256.Size]byte]string{}
 		for _, file := range slices.Backward(l.inputs.FilesRead) {

@@ -37,7 +37,7 @@ func chartValueStrategies(field string) []strategy {
 // setInValuesFile sets the keys to false in the app's last values file.
 // If the app has none, and no Application or HelmRelease either, it edits the chart's own values.yaml.
 func setInValuesFile(e *evaluator, keys []nested.Path) (variant.Edits, error) {
-	inputs, err := e.Trace()
+	inputs, err := e.Inputs()
 	switch {
 	case len(inputs.ValuesFiles) > 0:
 		return e.editFile(inputs.ValuesFiles[len(inputs.ValuesFiles)-1], setInLastDocument(keys))
@@ -108,7 +108,7 @@ func setToFalse(values map[string]any, keys []nested.Path) {
 // likely key, and keeps a key if it sets the field in an object that needs the fix and changes nothing else.
 func (e *evaluator) findValuesKeys(f *fix, field string) ([]nested.Path, error) {
 	const maxRenders = 24
-	inputs, err := e.Trace()
+	inputs, err := e.Inputs()
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,11 @@ func (e *evaluator) findValuesKeys(f *fix, field string) ([]nested.Path, error) 
 	if err != nil {
 		return nil, err
 	}
-	allowed := comparison{before: e.Objects, declared: declared.Changes, secondRender: inputs.Objects}
+	second, err := e.RenderVariant(e.ctx, variant.Variant{})
+	if err != nil {
+		return nil, err
+	}
+	allowed := comparison{before: e.Objects, declared: declared.Changes, secondRender: second.Objects}
 	fixedCount := 0
 	var keys []nested.Path
 	candidates := likelyValuesKeys(field, slices.Concat(inputs.Values, inputs.Defaults))

@@ -4,8 +4,6 @@ package trial
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -45,19 +43,12 @@ type Subject struct {
 	Findings []manifest.Result
 	// Neighbours are the other apps, each cut down to the objects that can affect this app's results.
 	Neighbours []manifest.Rendered
-	// Trace renders the unchanged app a second time, and records its inputs. Only the first call renders.
-	Trace func() (Trace, error)
+	// Inputs finds the files, values and patches that the unchanged app uses. Only the first call does the work.
+	Inputs func() (variant.Inputs, error)
 	// Live finds what the cluster is taken to have of the app. Only the first call does the work.
 	Live func() Live
 	// RanOutOfTime is set once measuring a variant has timed out. Conclusions drawn from the trials may then be wrong.
 	RanOutOfTime atomic.Bool
-}
-
-// Trace is a second render of an unchanged app, with the files, values and patches that it used.
-type Trace struct {
-	variant.Inputs
-	// Objects differ from those of the first render where a chart uses random values or the clock.
-	Objects []manifest.Object
 }
 
 // NewSubject prepares trials of an app that has the given findings.
@@ -67,47 +58,13 @@ func (e Environment) NewSubject(ctx context.Context, rendered manifest.Rendered,
 	e.Policy.Shard = execution.Shard{}
 	e.Policy.Progress = nil
 	e.Policy.Memo = e.Policy.Memo.WithoutStore()
-	s := &Subject{Environment: e, Rendered: rendered, Findings: findings, Neighbours: neighboursOf(rendered, e.Inventory)}
-	s.Trace = sync.OnceValues(func() (Trace, error) {
-		second, inputs, err := s.Render(ctx, rendered.App, variant.Variant{RecordInputs: true})
-		return Trace{inputs, second.Objects}, err
+	s := &Subject{Environment: e, Rendered: rendered, Findings: findings, Neighbours: lint.RelevantNeighbours(rendered, e.Inventory, e.Policy)}
+	s.Inputs = sync.OnceValues(func() (variant.Inputs, error) {
+		_, inputs, err := s.Render(ctx, rendered.App, variant.Variant{RecordInputs: true, InputsOnly: true})
+		return inputs, err
 	})
 	s.Live = sync.OnceValue(s.findLive)
 	return s
-}
-
-// neighboursOf returns the other apps with only the objects that can affect an app's results:
-// the CRDs of its custom resources, and the objects in its cluster that the rules across apps read.
-func neighboursOf(rendered manifest.Rendered, inventory manifest.Inventory) []manifest.Rendered {
-	usedGroups := map[string]bool{}
-	for _, object := range rendered.Objects {
-		usedGroups[object.Group()] = true
-	}
-	var neighbours []manifest.Rendered
-	for _, other := range slices.Concat(inventory.Neighbours, inventory.Apps) {
-		if other.App.ID == rendered.App.ID {
-			continue
-		}
-		isInSameCluster := rendered.App.SharesCluster && other.App.SharesCluster && other.App.Cluster.Name == rendered.App.Cluster.Name
-		isRelevant := func(object manifest.Object) bool {
-			if object.Kind != "CustomResourceDefinition" {
-				return isInSameCluster && lint.MayAffectOtherApps(object.Ref)
-			}
-			// A CRD in any app, whatever its cluster, defines its kind for the whole repository. Its name is PLURAL.GROUP.
-			_, group, _ := strings.Cut(object.Name, ".")
-			return usedGroups[group] && slices.ContainsFunc(rendered.Objects, func(own manifest.Object) bool { return mayDefine(object, own) })
-		}
-		other.Objects = slices.DeleteFunc(slices.Clone(other.Objects), func(object manifest.Object) bool { return !isRelevant(object) })
-		if len(other.Objects) > 0 || isInSameCluster && (other.Unchecked != nil || other.App.ManagedNamespace != nil) {
-			neighbours = append(neighbours, other)
-		}
-	}
-	return neighbours
-}
-
-// mayDefine reports whether a CRD may define an object's kind. It searches the CRD's text, which is too large to be worth parsing, so it can err towards true.
-func mayDefine(crd, object manifest.Object) bool {
-	return strings.HasSuffix(crd.Name, "."+object.Group()) && strings.Contains(string(crd.JSON), `"`+object.Kind+`"`)
 }
 
 // RenderVariant renders the app with changed inputs. If the variant does not render, the result is marked Unchecked and the error is nil.

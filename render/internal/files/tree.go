@@ -49,6 +49,8 @@ type Tree struct {
 	// TraceValues, if set, is called with values whose lines cannot be found by parsing their file, such as those of a
 	// template. Like EditValues, it must be set in the worker process.
 	TraceValues func(variant.ValuesLayer)
+	// SkipTemplates is set when only the files and values that a chart reads are wanted, and not its objects.
+	SkipTemplates bool
 
 	virtual virtualFiles
 	// symlinks is nil unless ForDiscovery or StartLog was called.
