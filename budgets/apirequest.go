@@ -1,6 +1,8 @@
 package budgets
 
 import (
+	"maps"
+
 	"github.com/kubeheft/kubeheft/internal/content/nested"
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -10,10 +12,20 @@ import (
 func APIRequest(w *Write, method manifest.Method) (Count, error) {
 	body := w.body
 	if method == manifest.ClientSide {
-		var err error
-		if body, err = encode(nested.WithoutNulls(withAnnotations(w.request, w.annotations(method)))); err != nil {
+		// Only the fields that this method changes are encoded again.
+		fields, changed := maps.Clone(w.fields), map[string]any{}
+		for name, value := range w.request.Object {
+			if value == nil || mayHaveNulls(fields[name]) {
+				delete(fields, name)
+				changed[name] = value
+			}
+		}
+		changed["metadata"] = metadataWith(w.request, w.annotations(method))
+		fields, err := fields.with(nested.WithoutNulls(changed))
+		if err != nil {
 			return Count{}, err
 		}
+		body = fields.join()
 	}
 	return Count{Amount: int64(len(body)), Estimate: w.requestEstimate()}, nil
 }

@@ -1,8 +1,9 @@
 package budgets
 
 import (
-	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -37,11 +38,20 @@ func CELCosts(w *Write) []SchemaCost {
 
 // crdVerdict validates a CRD. The verdict is empty for any other object.
 func (w *Write) crdVerdict() apiserver.CRDVerdict {
-	crd, isCRD := w.Decoded().(*apiextensionsv1.CustomResourceDefinition)
-	if isCRD && w.validatedCRD == nil {
-		w.validatedCRD = new(w.crdCache.verdict(crd, w.request.Object))
+	if _, isCRD := w.Outline().(*apiextensionsv1.CustomResourceDefinition); isCRD && w.validatedCRD == nil {
+		w.validatedCRD = new(cached(w.crdCache, &w.crdCache.verdicts, w.verdictKey(manifest.Create), func() apiserver.CRDVerdict {
+			crd, _ := w.Decoded().(*apiextensionsv1.CustomResourceDefinition)
+			return apiserver.ValidateCRD(crd, w.request.Object)
+		}))
 	}
 	return *cmp.Or(w.validatedCRD, &apiserver.CRDVerdict{})
+}
+
+// verdictKey covers all that apiserver.ValidateCRD reads of a CRD that is sent by the given method.
+func (w *Write) verdictKey(method manifest.Method) [sha256.Size]byte {
+	crd, _ := w.Outline().(*apiextensionsv1.CustomResourceDefinition)
+	approval, hasApproval := crd.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation]
+	return sha256.Sum256(fmt.Appendf(nil, "verdict %s %q %q %t %x", method, crd.Name, approval, hasApproval, sha256.Sum256(w.fields["spec"])))
 }
 
 // crdRefusals returns what the validation of a CRD refuses, apart from the cost of its rules.
@@ -51,14 +61,14 @@ func (w *Write) crdRefusals(method manifest.Method) []apiserver.Refusal {
 	if len(refusals) == 0 || len(w.received.WrongTypePaths) > 0 {
 		return nil
 	}
-	if method == manifest.ClientSide && bytes.Contains(w.body, []byte(":null")) {
+	if method == manifest.ClientSide && mayHaveNulls(w.fields["spec"]) {
 		// A property that is null decodes as a schema without a type, unless the client drops it.
 		content, crd := nested.WithoutNulls(w.request.Object), &apiextensionsv1.CustomResourceDefinition{}
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(content, crd) != nil {
 			return nil
 		}
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
-		refusals = w.crdCache.verdict(crd, content).Refusals
+		refusals = cached(w.crdCache, &w.crdCache.verdicts, w.verdictKey(method), func() apiserver.CRDVerdict { return apiserver.ValidateCRD(crd, content) }).Refusals
 	}
 	// The name is made of the plural and the group. Any other placeholder is in the field that is refused.
 	refusals = slices.Clone(refusals)

@@ -2,7 +2,6 @@ package budgets
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -14,7 +13,7 @@ import (
 // CRDCache lets catalogs share the work on equal CRDs, such as those of a base that many overlays include. It is safe
 // for concurrent use. Its zero value is ready.
 type CRDCache struct {
-	// Load and Save, unless they are nil, keep the outcome of a CRD's validation between runs. The outcome is plain
+	// Load and Save, unless they are nil, keep the outcomes of decoding and validating a CRD between runs. An outcome is plain
 	// data. Load reports whether it has filled in the value that outcome points to.
 	Load func(key [sha256.Size]byte, outcome any) bool
 	Save func(key [sha256.Size]byte, outcome any)
@@ -22,6 +21,7 @@ type CRDCache struct {
 	// parsed is keyed by a CRD's JSON. compiled is keyed by its spec, since overlays often add labels.
 	parsed   onceMap[*parsedCRD]
 	compiled onceMap[*apiserver.CRD]
+	specs    onceMap[apiserver.CRDSpec]
 	verdicts onceMap[apiserver.CRDVerdict]
 }
 
@@ -59,24 +59,23 @@ func (c *CRDCache) parse(json []byte) *parsedCRD {
 	})
 }
 
-// verdict validates a decoded CRD, unless an equal one has been validated. content is its request.
-func (c *CRDCache) verdict(crd *apiextensionsv1.CustomResourceDefinition, content map[string]any) apiserver.CRDVerdict {
-	key := digestOf(crd)
-	return c.verdicts.get(key, func() (verdict apiserver.CRDVerdict) {
-		if c.Load != nil && c.Load(key, &verdict) {
-			return verdict
+// cached computes a value once, unless an earlier run has saved it. The keys of different maps must never be equal.
+func cached[V any](c *CRDCache, values *onceMap[V], key [sha256.Size]byte, compute func() V) V {
+	return values.get(key, func() (value V) {
+		if c.Load != nil && c.Load(key, &value) {
+			return value
 		}
-		verdict = apiserver.ValidateCRD(crd, content)
+		value = compute()
 		if c.Save != nil {
-			c.Save(key, verdict)
+			c.Save(key, value)
 		}
-		return verdict
+		return value
 	})
 }
 
-// digestOf covers all that apiserver.ValidateCRD reads of a CRD.
+// digestOf is equal for CRDs with the same spec.
 func digestOf(crd *apiextensionsv1.CustomResourceDefinition) [sha256.Size]byte {
 	// Protobuf is the quickest encoding at hand. It sorts the keys of maps, and cannot fail for this type.
 	encoded, _ := crd.Spec.Marshal()
-	return sha256.Sum256(fmt.Appendf(encoded, "%q%q", crd.Name, crd.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation]))
+	return sha256.Sum256(encoded)
 }

@@ -1,7 +1,6 @@
 package budgets
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/budgets/internal/apiserver"
@@ -44,7 +43,7 @@ func (w *Write) customVerdict(method manifest.Method) apiserver.CustomVerdict {
 		return apiserver.CustomVerdict{}
 	}
 	// Without nulls, the server sees the same object under every method.
-	if !bytes.Contains(w.body, []byte(":null")) {
+	if !mayHaveNulls(w.body) {
 		method = manifest.Create
 	}
 	verdict, isKnown := w.customVerdicts[method]

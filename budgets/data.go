@@ -8,7 +8,7 @@ import (
 // DataSize returns the size of a ConfigMap's or Secret's values, decoded and without their keys. It reports false for
 // any other kind. It mirrors ValidateConfigMap and ValidateSecret in Kubernetes' pkg/apis/core/validation.
 func DataSize(w *Write) (Count, bool) {
-	size, hasData := dataSize(w.Decoded())
+	size, hasData := dataSize(w.Outline())
 	if !hasData {
 		return Count{}, false
 	}

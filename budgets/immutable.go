@@ -134,7 +134,7 @@ func (u *Update) appendChange(refused []RefusedChange, change immutable.Change, 
 
 // writtenPath returns the path at which the request has a field of the decoded object.
 func (w *Write) writtenPath(path nested.Path) nested.Path {
-	if _, isSecret := w.Decoded().(*corev1.Secret); isSecret && len(path) == 2 && path[0] == "data" {
+	if _, isSecret := w.Outline().(*corev1.Secret); isSecret && len(path) == 2 && path[0] == "data" {
 		if inStringData := (nested.Path{"stringData", path[1]}); inStringData.Get(w.request.Object) != nil {
 			return inStringData
 		}

@@ -77,8 +77,8 @@ var nameLimitsByKind = map[string]Name{
 // generated. It mirrors the function that Kubernetes validates each kind's names with, such as ValidateNamespaceName.
 func OwnName(w *Write) (Name, bool) {
 	name, hasOwnLimit := nameLimitsByKind[w.request.GroupVersionKind().GroupKind().String()]
-	job, isJob := w.Decoded().(*batchv1.Job)
-	_, isDeployment := w.Decoded().(*appsv1.Deployment)
+	job, isJob := w.Outline().(*batchv1.Job)
+	_, isDeployment := w.Outline().(*appsv1.Deployment)
 	if !hasOwnLimit || isJob && *job.Spec.ManualSelector || isDeployment && truncatesReplicaSetNames(w.cluster) {
 		name = Name{Limit: subdomainLength}
 	}
@@ -104,7 +104,7 @@ func truncatesReplicaSetNames(cluster manifest.Cluster) bool {
 // metadata.name to OwnName. It mirrors the length checks of IsDNS1123Label, IsDNS1123Subdomain, IsQualifiedName,
 // IsValidLabelValue, IsValidPortName and IsConfigMapKey in k8s.io/apimachinery's pkg/util/validation.
 func LongNames(w *Write) []Name {
-	object := w.Decoded()
+	object := w.Outline()
 	if custom, isCustom := object.(*unstructured.Unstructured); isCustom {
 		object = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 			Namespace: custom.GetNamespace(), Labels: custom.GetLabels(), Annotations: custom.GetAnnotations(),

@@ -1,7 +1,6 @@
 package budgets
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -120,13 +119,13 @@ func IsRefusedOnlyUnder(method manifest.Method, w *Write) bool {
 // clientSideRefusals returns the refusals of the request without its null fields, which a client-side apply drops. A null
 // can be the whole cause: in a container's limits it is a limit of zero.
 func (w *Write) clientSideRefusals(asSent []apiserver.Refusal) ([]apiserver.Refusal, error) {
-	if !bytes.Contains(w.body, []byte(":null")) {
+	if !mayHaveNulls(w.body) {
 		return asSent, nil
 	}
 	if w.receivedWithoutNulls != w.received {
 		return w.receivedWithoutNulls.Refusals()
 	}
-	content := nested.WithoutNulls(w.request.Object)
+	content := nested.WithoutNulls(w.content)
 	body, err := encode(content)
 	if err != nil {
 		return nil, err
@@ -169,7 +168,7 @@ func (w *Write) describe(found apiserver.Refusal, assessor *refusalAssessor) Ref
 		Field: found.Path, StableField: stableField(w.request.Object, found.Path), Problem: Problem(found.Problem), Message: found.Message,
 		NearestField: assessor.nearestFields[found.Path.String()], HasPlaceholder: assessor.hasPlaceholder(found), Doubt: assessor.doubt(found),
 	}
-	_, isSecret := w.Decoded().(*corev1.Secret)
+	_, isSecret := w.Outline().(*corev1.Secret)
 	if isSecret && !slices.Equal(found.Path[:min(1, len(found.Path))], []string{"metadata"}) || w.deployer.ReadsSecrets() {
 		refusal.Message = found.Redacted
 	}

@@ -71,7 +71,7 @@ func (a *refusalAssessor) hasPlaceholder(refusal apiserver.Refusal) bool {
 // doubt says why the deploy may succeed in spite of a refusal, or returns "".
 func (a *refusalAssessor) doubt(refusal apiserver.Refusal) string {
 	w := a.write
-	_, isCustom := w.Decoded().(*unstructured.Unstructured)
+	_, isCustom := w.Outline().(*unstructured.Unstructured)
 	clusterMinor, libraryMinor := minorOf(w.cluster.KubeVersion), minorOf(manifest.DefaultCluster().KubeVersion)
 	isValidation := refusal.Stage == apiserver.Validation && len(refusal.Path) > 0 && refusal.Path[0] != "metadata"
 	mayBeNewer := refusal.Problem == apiserver.UnknownField || refusal.Problem == apiserver.UnsupportedValue || isValidation && a.hasUnknownField
@@ -135,7 +135,7 @@ var droppedFields = []struct {
 
 // lastMinorWith reports whether a refusal is of a dropped field, and returns the last release with that field.
 func (a *refusalAssessor) lastMinorWith(refusal apiserver.Refusal) (minor uint, isDropped bool) {
-	_, isCustom := a.write.Decoded().(*unstructured.Unstructured)
+	_, isCustom := a.write.Outline().(*unstructured.Unstructured)
 	if refusal.Problem != apiserver.UnknownField || isCustom && refusal.Path[0] != "metadata" {
 		return 0, false
 	}
@@ -173,7 +173,7 @@ func (a *refusalAssessor) markersOf(refusal apiserver.Refusal) markers {
 	if len(refusal.Path) > 0 {
 		found = found.or(markersIn(refusal.Path[len(refusal.Path)-1]))
 	}
-	if _, isCRD := a.write.Decoded().(*apiextensionsv1.CustomResourceDefinition); isCRD && slices.Equal(refusal.Path[:min(2, len(refusal.Path))], []string{"spec", "versions"}) {
+	if _, isCRD := a.write.Outline().(*apiextensionsv1.CustomResourceDefinition); isCRD && slices.Equal(refusal.Path[:min(2, len(refusal.Path))], []string{"spec", "versions"}) {
 		// Descriptions and CEL rules are full of text that looks like a variable, such as a < b && c > d.
 		text, _ := refusal.Path.Get(a.write.request.Object).(string)
 		return found.or(markersIn(strings.ReplaceAll(text, "<", "")))

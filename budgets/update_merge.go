@@ -57,7 +57,13 @@ func (w *Write) stored() (*apiserver.Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.receivedBy(w.Method).Live(w.writeOptions(w.Method), request.ManagedFields > 0)
+	received := w.receivedBy(w.Method)
+	if received == w.received {
+		if received, err = w.whole(); err != nil {
+			return nil, err
+		}
+	}
+	return received.Live(w.writeOptions(w.Method), request.ManagedFields > 0)
 }
 
 func (u *Update) applyServerSide(live *apiserver.Live) (*merge, error) {
@@ -88,7 +94,7 @@ func (u *Update) replace(live *apiserver.Live) (*merge, error) {
 	body := next.body
 	if next.request.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" {
 		var err error
-		if body, err = encode(withAnnotations(next.request, next.annotations(manifest.ClientSide))); err != nil {
+		if body, err = next.encodeWithAnnotations(next.annotations(manifest.ClientSide)); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +113,7 @@ func (u *Update) patch(live *apiserver.Live) (*merge, error) {
 	original, modified := next.body, next.body
 	if next.Method == manifest.ClientSide {
 		original = []byte(live.LastApplied())
-		modified, err = encode(withAnnotations(next.request, next.annotations(manifest.ClientSide)))
+		modified, err = next.encodeWithAnnotations(next.annotations(manifest.ClientSide))
 	} else if next.deployer.IsSameRelease(u.Live.deployer) {
 		original = u.Live.body
 	}

@@ -14,7 +14,7 @@ import (
 // Refusals lists the fields for which the API server finds the merged object of a built-in kind invalid, although both
 // versions are valid by themselves. The cause is then a field that the live object keeps.
 func (u *Update) Refusals() ([]Refusal, error) {
-	if _, isCustom := u.Next.Decoded().(*unstructured.Unstructured); isCustom || u.Live.isEncrypted || u.Next.isEncrypted {
+	if _, isCustom := u.Next.Outline().(*unstructured.Unstructured); isCustom || u.Live.isEncrypted || u.Next.isEncrypted {
 		return nil, nil
 	}
 	merged, err := u.merged()

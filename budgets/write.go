@@ -3,10 +3,7 @@
 package budgets
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -50,14 +47,18 @@ type Write struct {
 	deployer deployer.Deployer
 	role     manifest.Role
 	request  *unstructured.Unstructured
-	// body is the request as JSON. lastApplied is the value that kubectl would give the last-applied annotation.
+	// body is the request as JSON, and fields has its parts. lastApplied is the value that kubectl would give the last-applied annotation.
 	body        []byte
+	fields      encodedFields
 	lastApplied string
 	// scopeUnknown is true when the object was given a namespace although its kind may be cluster-scoped.
 	scopeUnknown bool
 	// received is the request as the API server decodes it. receivedWithoutNulls is the same for a client-side apply,
-	// which drops null fields.
+	// which drops null fields. Either may lack a CRD's schemas: see receive. content is the request that they are decoded from.
 	received, receivedWithoutNulls *apiserver.Object
+	content                        map[string]any
+	// whole is received with a CRD's schemas. It does its work once.
+	whole func() (*apiserver.Object, error)
 	// children caches the work of Children. Its key is the stored last-applied annotation, which is the only difference
 	// between the methods that affects the children.
 	children map[string][]apiserver.Child
@@ -121,23 +122,24 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 	write.Ref.Namespace = request.GetNamespace()
 
 	var err error
-	if write.body, err = encode(request.Object); err != nil {
+	if write.fields, err = encodeFields(request.Object); err != nil {
 		return nil, err
 	}
+	write.body = write.fields.join()
 	// This mirrors GetModifiedConfiguration in kubectl's pkg/util.
 	annotations := request.GetAnnotations()
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
-	lastApplied, err := encode(withAnnotations(request, annotations))
+	lastApplied, err := write.encodeWithAnnotations(annotations)
 	if err != nil {
 		return nil, err
 	}
 	write.lastApplied = string(lastApplied)
-	if write.received, err = apiserver.Receive(kind, request.Object, write.body); err != nil {
+	if err := write.receive(); err != nil {
 		return nil, err
 	}
 	write.receivedWithoutNulls = write.received
 	// In a built-in kind, a null and an absent field decode alike.
-	if _, isCustom := write.Decoded().(*unstructured.Unstructured); isCustom && bytes.Contains(write.body, []byte(":null")) {
+	if _, isCustom := write.Outline().(*unstructured.Unstructured); isCustom && mayHaveNulls(write.body) {
 		write.receivedWithoutNulls, err = apiserver.Receive(kind, nested.WithoutNulls(request.Object), nil)
 	}
 	return write, err
@@ -151,6 +153,15 @@ func (w *Write) HasCRD() bool {
 // Decoded returns the object with the API server's defaults. It has its Go type from k8s.io/api for a built-in kind,
 // and is unstructured otherwise.
 func (w *Write) Decoded() runtime.Object {
+	// The schemas are left out of received only if they are known to decode, so this does not fail.
+	if whole, err := w.whole(); err == nil {
+		return whole.Decoded
+	}
+	return w.received.Decoded
+}
+
+// Outline is like Decoded, but a CRD may lack the schemas of its versions, which are slow to decode.
+func (w *Write) Outline() runtime.Object {
 	return w.received.Decoded
 }
 
@@ -174,24 +185,4 @@ func (w *Write) requestEstimate() string {
 		return fmt.Sprintf("the repository holds no CRD for %s, which is taken to be namespaced", w.Ref.Kind)
 	}
 	return w.Flaw()
-}
-
-// encode writes JSON as Kubernetes' clients do: compact, with sorted keys, HTML escapes and a final newline.
-func encode(content map[string]any) ([]byte, error) {
-	encoded, err := json.Marshal(content)
-	return append(encoded, '\n'), err
-}
-
-// withAnnotations returns a shallow copy of object with its annotations replaced. An empty map of annotations is kept,
-// as it is in kubectl's last-applied annotation.
-func withAnnotations(object *unstructured.Unstructured, annotations map[string]string) map[string]any {
-	metadata := map[string]any{}
-	maps.Copy(metadata, nested.Map(object.Object, "metadata"))
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	metadata["annotations"] = annotations
-	content := maps.Clone(object.Object)
-	content["metadata"] = metadata
-	return content
 }

@@ -65,6 +65,7 @@ func newLiveIndex(apps []manifest.Rendered) liveIndex {
 
 // find returns the live object that a task's object is written over, or the zero value if there is none. Of several, it takes
 // the last in the task's own app, or else the last in the cluster. isUnchanged is true if the write is sure to be the same as before.
+// If only an assumed deployer has changed, there is no write to judge, and it returns the zero value too.
 func (index liveIndex) find(t *task) (found liveObject, isUnchanged bool) {
 	app := &t.rendered.App
 	for _, live := range index[liveKeyOf(app, t.object)] {
@@ -72,8 +73,11 @@ func (index liveIndex) find(t *task) (found liveObject, isUnchanged bool) {
 		if !isInSameCluster(liveApp, app) || namespaceOf(liveApp, live.object) != namespaceOf(app, t.object) && t.crds.IsNamespaced(t.object.Ref) {
 			continue
 		}
-		if liveApp.ID == app.ID && sendsAlike(liveApp, app) && live.object.Role == t.object.Role && bytes.Equal(live.object.JSON, t.object.JSON) {
+		if isSameWrite(liveApp, live.object, t) {
 			return live, true
+		}
+		if isSameWrite(new(live.appBefore(app)), live.object, t) {
+			return liveObject{}, false
 		}
 		if found.object == nil || liveApp.ID == app.ID || found.rendered.App.ID != app.ID {
 			found = live
@@ -85,6 +89,12 @@ func (index liveIndex) find(t *task) (found liveObject, isUnchanged bool) {
 // isInSameCluster reports whether anything shows that a live app and a checked app are in one cluster.
 func isInSameCluster(live, checked *manifest.App) bool {
 	return live.Cluster.Name == checked.Cluster.Name && (live.ID == checked.ID || live.SharesCluster && checked.SharesCluster)
+}
+
+// isSameWrite reports whether a task's app is sure to send its object just as the live app sent the live one.
+func isSameWrite(liveApp *manifest.App, live *manifest.Object, t *task) bool {
+	app := &t.rendered.App
+	return liveApp.ID == app.ID && sendsAlike(liveApp, app) && live.Role == t.object.Role && bytes.Equal(live.JSON, t.object.JSON)
 }
 
 // sendsAlike reports whether two versions of an app make the same request of one rendered object.

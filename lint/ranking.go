@@ -136,7 +136,7 @@ func servicesOf(rendered *manifest.Rendered) []appObject {
 		}
 		// The check has decoded the same object, so there is no error.
 		if write, _ := budgets.NewWrite(rendered.App, object, nil); write != nil {
-			services = append(services, appObject{app: &rendered.App, ref: write.Ref, decoded: write.Decoded(), isLasting: write.Lasting})
+			services = append(services, appObject{app: &rendered.App, ref: write.Ref, decoded: write.Outline(), isLasting: write.Lasting})
 		}
 	}
 	return services

@@ -68,7 +68,7 @@ func measureAnnotations(o appObject, write *budgets.Write) ([]measurement, error
 	all := []measurement{m}
 
 	// A bare Pod has an empty path: its annotations are those measured above.
-	if template, path := budgets.PodTemplate(write.Decoded()); template != nil && path != "" {
+	if template, path := budgets.PodTemplate(write.Outline()); template != nil && path != "" {
 		ofTemplate := o.amount("The pod template's annotations", budgets.TemplateAnnotationSize(template), limit)
 		ofTemplate.OmitIfOK = true
 		ofTemplate.Detail = "These are the annotations of the pod template."

@@ -99,7 +99,7 @@ func measureEtcdRequest(o appObject, write *budgets.Write) ([]measurement, error
 	}
 	m.Advice = "Split the object, or move its bulk to a ConfigMap or a volume."
 	// Only a workload has a controller that creates more objects. A bare Pod has a template, with an empty path.
-	if template, path := budgets.PodTemplate(write.Decoded()); template == nil || path == "" {
+	if template, path := budgets.PodTemplate(write.Outline()); template == nil || path == "" {
 		return []measurement{m}, nil
 	}
 	child, err := measureLargestChild(o, write)

@@ -124,7 +124,7 @@ func volatilityDoubt(app *manifest.App, update *budgets.Update) string {
 	if (live.ReadsCluster || next.ReadsCluster) && app.Deployer.StoresRelease() {
 		return "Its template uses lookup or the state of the release, and may render otherwise on the cluster."
 	}
-	switch update.Next.Decoded().(type) {
+	switch update.Next.Outline().(type) {
 	case *appsv1.Deployment, *appsv1.DaemonSet, *appsv1.StatefulSet:
 		// These use a random value to restart their pods, in a template that may change.
 		return ""
@@ -138,12 +138,12 @@ func volatilityDoubt(app *manifest.App, update *budgets.Update) string {
 // wayPastChange says how to deploy the change. It offers no deployer's force option where a deletion takes data with it.
 func wayPastChange(app *manifest.App, write *budgets.Write, change budgets.RefusedChange) string {
 	if change.Kind == budgets.LostByReplace {
-		if _, isClaim := write.Decoded().(*corev1.PersistentVolumeClaim); isClaim {
+		if _, isClaim := write.Outline().(*corev1.PersistentVolumeClaim); isClaim {
 			return "Sync the claim without Replace=true, or state its volumeName and storageClassName."
 		}
 		return "Sync it without Replace=true, or add Force=true to its annotation argocd.argoproj.io/sync-options, which makes it anew."
 	}
-	switch write.Decoded().(type) {
+	switch write.Outline().(type) {
 	case *corev1.PersistentVolumeClaim:
 		return "Keep the old value, or copy the data to a claim with a new name. Deleting this claim may delete its data."
 	case *corev1.PersistentVolume:

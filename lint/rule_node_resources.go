@@ -81,6 +81,6 @@ func startsStuckRollout(result manifest.Result, update *budgets.Update) bool {
 
 // workloadOf returns nil for an object that runs no pods.
 func workloadOf(write *budgets.Write) *schedule.Workload {
-	template, _ := budgets.PodTemplate(write.Decoded())
-	return schedule.NewWorkload(write.Ref, write.Decoded(), template)
+	template, _ := budgets.PodTemplate(write.Outline())
+	return schedule.NewWorkload(write.Ref, write.Outline(), template)
 }

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -75,7 +76,7 @@ func withoutSchemas(object runtime.Object) runtime.Object {
 
 // asStored returns a copy of a decoded object in the form that is written to etcd.
 func asStored(decoded apiObject) (apiObject, error) {
-	stored, _ := decoded.DeepCopyObject().(apiObject)
+	stored, _ := copyForStorage(decoded).(apiObject)
 	// Defaults are set after the copy. They make a Job share a map with its template, which a deep copy would undo.
 	setDefaults(stored)
 	prepareForCreate(stored)
@@ -83,4 +84,22 @@ func asStored(decoded apiObject) (apiObject, error) {
 		return storedCRD(crd)
 	}
 	return stored, nil
+}
+
+// copyForStorage is a deep copy, except that a CRD shares its schemas with the original. Nothing changes those.
+func copyForStorage(object runtime.Object) runtime.Object {
+	crd, isCRD := object.(*apiextensionsv1.CustomResourceDefinition)
+	if !isCRD {
+		return object.DeepCopyObject()
+	}
+	trimmed := *crd
+	trimmed.Spec.Versions = slices.Clone(crd.Spec.Versions)
+	for i := range trimmed.Spec.Versions {
+		trimmed.Spec.Versions[i].Schema = nil
+	}
+	copied := trimmed.DeepCopy()
+	for i, version := range crd.Spec.Versions {
+		copied.Spec.Versions[i].Schema = version.Schema
+	}
+	return copied
 }

@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"encoding/json"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -92,25 +91,6 @@ func (o *Object) StoredSize(options WriteOptions) (StoredSize, error) {
 		return o.storedCRDSize(*crd, managed)
 	}
 	return storedSize(o.kind, o.stored, managed)
-}
-
-// storedCRDSize encodes a CRD's spec only once. It is the same under every write method, and is nearly all of the work.
-func (o *Object) storedCRDSize(crd apiextensionsv1beta1.CustomResourceDefinition, managed []metav1.ManagedFieldsEntry) (StoredSize, error) {
-	spec := crd.Spec
-	crd.Spec = apiextensionsv1beta1.CustomResourceDefinitionSpec{}
-	if o.crdSpecSize == 0 {
-		full, err := json.Marshal(&spec)
-		if err != nil {
-			return StoredSize{}, err
-		}
-		// An empty spec always encodes.
-		empty, _ := json.Marshal(&crd.Spec)
-		o.crdSpecSize = int64(len(full) - len(empty))
-	}
-	size, err := storedSize(o.kind, &crd, managed)
-	size.Value += o.crdSpecSize
-	size.WithoutManagedFields += o.crdSpecSize
-	return size, err
 }
 
 // managedFields returns metadata.managedFields as the write leaves it in a new object.

@@ -38,7 +38,7 @@ func Annotations(f *Finder, result manifest.Result) []manifest.Contributor {
 		if !exists {
 			return nil
 		}
-		return f.largeFields(annotationFields(workload.JSON, podTemplatePath(workload.write)), workload, result)
+		return f.largeFields(annotationFields(decodeJSON(workload.JSON), podTemplatePath(workload.write)), workload, result)
 	}
 	index, exists := f.indexOf(result)
 	if !exists {
@@ -46,11 +46,12 @@ func Annotations(f *Finder, result manifest.Result) []manifest.Contributor {
 	}
 	// The object's JSON is enough, which saves decoding a large CRD.
 	object := sentObject{Object: f.app.Objects[index.object]}
+	content := decodeJSON(object.JSON)
 	if result.DecidingMethod() != manifest.ClientSide {
-		return f.largeFields(annotationFields(object.JSON, nil), object, result)
+		return f.largeFields(annotationFields(content, nil), object, result)
 	}
-	own := f.largeFields(annotationFields(object.JSON, nil, corev1.LastAppliedConfigAnnotation), object, result)
-	copied := f.largeFields(jsonFields(object.JSON), object, result)
+	own := f.largeFields(annotationFields(content, nil, corev1.LastAppliedConfigAnnotation), object, result)
+	copied := f.largeFields(asJSON(content), object, result)
 	for i := range copied {
 		copied[i].In = lastApplied
 	}
@@ -120,11 +121,14 @@ func escapedLastAppliedSize(write *budgets.Write, method manifest.Method) int64 
 	return with.Amount - without.Amount
 }
 
-func jsonFields(encoded []byte) *field {
-	var content any
+func decodeJSON(object []byte) (content map[string]any) {
 	// The same bytes have been decoded already, without an error.
-	_ = utiljson.Unmarshal(encoded, &content)
-	return asJSON(content)
+	_ = utiljson.Unmarshal(object, &content)
+	return content
+}
+
+func jsonFields(object []byte) *field {
+	return asJSON(decodeJSON(object))
 }
 
 // typedJSONFields sizes the fields of a Go value as JSON.
@@ -178,9 +182,7 @@ func (f *field) addMap(path []string, sizes map[string]int64) {
 }
 
 // annotationFields sizes the annotations in the metadata below a path, except those with the skipped keys.
-func annotationFields(objectJSON []byte, path []string, skippedKeys ...string) *field {
-	var content map[string]any
-	_ = utiljson.Unmarshal(objectJSON, &content)
+func annotationFields(content map[string]any, path []string, skippedKeys ...string) *field {
 	path = append(path, "metadata", "annotations")
 	found, _, _ := unstructured.NestedFieldNoCopy(content, path...)
 	annotations, _ := found.(map[string]any)

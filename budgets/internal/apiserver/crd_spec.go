@@ -1,0 +1,64 @@
+package apiserver
+
+import (
+	"encoding/json"
+	"slices"
+
+	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// CRDSpec is all that an Object's sizes and refusals take from the schemas in a CRD's spec. It is plain data, so that a cache can hold it.
+type CRDSpec struct {
+	// IsWellFormed is set if neither the decoder nor server-side apply's type converter refuses anything in the spec.
+	IsWellFormed bool
+	// StoredSize is how many bytes the stored CRD has more than one with an empty spec.
+	StoredSize int64
+}
+
+// CRDSpec sums up the spec of a CRD that was received whole.
+func (o *Object) CRDSpec() CRDSpec {
+	crd, isCRD := o.stored.(*apiextensionsv1beta1.CustomResourceDefinition)
+	if !isCRD || o.measureCRDSpec(crd) != nil {
+		return CRDSpec{}
+	}
+	isMalformed := slices.ContainsFunc(o.misfits, func(m misfit) bool { return m.at.path()[0] == "spec" }) ||
+		slices.ContainsFunc(o.conversionRefusals(), func(refusal Refusal) bool { return len(refusal.Path) == 0 || refusal.Path[0] == "spec" })
+	return CRDSpec{IsWellFormed: !isMalformed, StoredSize: o.crdSpecSize}
+}
+
+// ReceiveCRDOutline is Receive for a CRD with a well-formed spec, from whose request the schemas have been removed.
+// The object has the sizes and the refusals of the whole CRD. It cannot be the live object of an update.
+func ReceiveCRDOutline(kind Kind, content map[string]any, body []byte, spec CRDSpec) (*Object, error) {
+	object, err := receiveBuiltin(kind, content, body)
+	if err == nil {
+		object.crdSpecSize = spec.StoredSize
+	}
+	return object, err
+}
+
+// measureCRDSpec sets crdSpecSize, unless it is known.
+func (o *Object) measureCRDSpec(crd *apiextensionsv1beta1.CustomResourceDefinition) error {
+	if o.crdSpecSize != 0 {
+		return nil
+	}
+	full, err := json.Marshal(&crd.Spec)
+	// An empty spec always encodes.
+	empty, _ := json.Marshal(&apiextensionsv1beta1.CustomResourceDefinitionSpec{})
+	if err == nil {
+		o.crdSpecSize = int64(len(full) - len(empty))
+	}
+	return err
+}
+
+// storedCRDSize encodes a CRD's spec only once. It is the same under every write method, and is nearly all of the work.
+func (o *Object) storedCRDSize(crd apiextensionsv1beta1.CustomResourceDefinition, managed []metav1.ManagedFieldsEntry) (StoredSize, error) {
+	if err := o.measureCRDSpec(&crd); err != nil {
+		return StoredSize{}, err
+	}
+	crd.Spec = apiextensionsv1beta1.CustomResourceDefinitionSpec{}
+	size, err := storedSize(o.kind, &crd, managed)
+	size.Value += o.crdSpecSize
+	size.WithoutManagedFields += o.crdSpecSize
+	return size, err
+}
