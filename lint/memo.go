@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -77,10 +78,10 @@ func (m *Memo) load(tasks []*task) (save func()) {
 	if m == nil || m.outputs == nil || len(tasks) == 0 {
 		return func() {}
 	}
-	app, usesStore := &tasks[0].rendered.App, tasks[0].isMeasured
+	app, usesStore := &tasks[0].rendered.App, m.store != nil && tasks[0].isMeasured
 	keys := inputKeys(tasks)
 	entry := cache.Entry{Slot: cache.KeyOf("measurements", app.ID, app.Path, app.Deployer, tasks[0].rendered.Phase), Inputs: cache.KeyOf(keys)}
-	var stored []taskRecord
+	var stored []storedOutput
 	if usesStore {
 		m.store.Load(entry, &stored)
 	}
@@ -89,22 +90,26 @@ func (m *Memo) load(tasks []*task) (save func()) {
 		if output, isInMemory := m.outputs.Load(keys[i]); isInMemory {
 			t.output, _ = output.(*taskOutput)
 		} else if isStored {
-			t.output = &taskOutput{taskRecord: stored[i]}
-		} else {
+			t.output = stored[i].restore()
+		}
+		if t.output == nil {
 			m.Prepare()
 		}
 	}
 	return func() {
-		records := make([]taskRecord, 0, len(tasks))
 		for i, t := range tasks {
 			if t.err == nil {
 				m.outputs.Store(keys[i], t.output)
-				records = append(records, t.output.taskRecord)
 			}
 		}
-		if usesStore && !isStored && len(records) == len(tasks) {
-			m.store.Save(entry, nil, records)
+		if !usesStore || isStored || slices.ContainsFunc(tasks, func(t *task) bool { return t.err != nil }) {
+			return
 		}
+		outputs := make([]storedOutput, len(tasks))
+		for i, t := range tasks {
+			outputs[i] = newStoredOutput(t.output)
+		}
+		m.store.Save(entry, nil, outputs)
 	}
 }
 

@@ -41,7 +41,7 @@ type task struct {
 // taskOutput is what a task has found out.
 type taskOutput struct {
 	taskRecord
-	// decoded is nil unless IsReadClusterWide is set. It is also nil in an output that was loaded from the disk.
+	// decoded is nil unless IsReadClusterWide is set.
 	decoded runtime.Object
 }
 
@@ -106,9 +106,9 @@ func (t *task) cost() int {
 	return len(t.object.JSON)
 }
 
-// runWithTimeout sets the task's output or its error. It does nothing if a Memo has supplied the whole output.
+// runWithTimeout sets the task's output or its error. It does nothing if a Memo has supplied the output.
 func (t *task) runWithTimeout() {
-	if t.output != nil && (!t.output.IsReadClusterWide || t.output.decoded != nil) {
+	if t.output != nil {
 		return
 	}
 	// Work that times out goes on in the background, so it must write to a copy.
@@ -126,7 +126,6 @@ func (t *task) run() (err error) {
 			err = fmt.Errorf("a library failed: %v", cause)
 		}
 	}()
-	cached := t.output
 	t.output = &taskOutput{}
 	if t.object == nil {
 		return t.runRules(func(rule Rule) ([]measurement, error) {
@@ -144,15 +143,10 @@ func (t *task) run() (err error) {
 	write.Estimate = cmp.Or(write.Estimate, t.rendered.Estimate)
 	t.output.taskRecord = taskRecord{
 		IsSent: true, Ref: write.Ref, Estimate: write.Estimate,
-		IsLasting: write.Lasting, IsTransient: write.Transient, HasWrongTypes: write.Flaw() != "", IsReadClusterWide: isReadClusterWide(write.Decoded()),
+		IsLasting: write.Lasting, IsTransient: write.Transient, HasWrongTypes: write.Flaw() != "", IsReadClusterWide: isReadClusterWide(write.Outline()),
 	}
 	if t.output.IsReadClusterWide {
-		t.output.decoded = write.Decoded()
-	}
-	if cached != nil {
-		// Only the decoded object was missing.
-		t.output.Measurements = cached.Measurements
-		return nil
+		t.output.decoded = write.Outline()
 	}
 	return t.runRules(func(rule Rule) ([]measurement, error) {
 		if rule.ofObject == nil || !t.isMeasured {
