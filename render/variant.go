@@ -28,7 +28,7 @@ func installVariantHooks(job *worker.Job) *variantHooks {
 	if job.Variant.RecordInputs || len(job.Variant.WithoutPatches) > 0 {
 		job.Tree.KeepPatch = v.keepPatch
 	}
-	job.Tree.SkipTemplates = job.Variant.InputsOnly && job.App.Source == manifest.Helm
+	job.Tree.InputsOnly = job.Variant.InputsOnly
 	if job.Variant.RecordInputs {
 		job.Tree.TraceValues = func(layer variant.ValuesLayer) { v.inputs.ValuesLayers = append(v.inputs.ValuesLayers, layer) }
 	}
@@ -70,8 +70,8 @@ func (v *variantHooks) editValues(given, defaults map[string]any) error {
 }
 
 // keepPatch is called for each Kustomize patch, and reports whether to apply it.
-func (v *variantHooks) keepPatch(location manifest.Location, size int) bool {
-	v.inputs.Patches = append(v.inputs.Patches, variant.Patch{Location: location, Size: size})
+func (v *variantHooks) keepPatch(patch variant.Patch) bool {
+	v.inputs.Patches = append(v.inputs.Patches, patch)
 	return !slices.Contains(v.job.Variant.WithoutPatches, len(v.inputs.Patches)-1)
 }
 

@@ -27,7 +27,8 @@ type Variant struct {
 	SetValues json.RawMessage
 	// RecordInputs makes the render return the app's Inputs.
 	RecordInputs bool
-	// InputsOnly is set with RecordInputs when the objects are not needed. A chart's templates are then not run, where that changes no input.
+	// InputsOnly is set with RecordInputs when the objects are not needed. A chart's templates and
+	// a kustomization's build are then skipped, so FilesRead may lack the kustomization's resources.
 	InputsOnly bool
 }
 
@@ -85,6 +86,5 @@ type ValuesLayer struct {
 // Patch is a Kustomize patch that a render applied.
 type Patch struct {
 	Location manifest.Location
-	// Size is the length of the patch's text, in bytes.
-	Size int
+	Text     string
 }

@@ -100,7 +100,7 @@ func (b *bisection) findCause(finding manifest.Result, objectSize int) (cause, e
 	patches := b.locator.inputs.Patches
 	candidates := p.childrenOf(nil, b.locator.values)
 	for i, patch := range patches {
-		candidates = append(candidates, candidate{patchIndex: i, size: patch.Size})
+		candidates = append(candidates, candidate{patchIndex: i, size: len(patch.Text)})
 	}
 	found, without := p.bisect(likeliestFirst(candidates))
 	switch {

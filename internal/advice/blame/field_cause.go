@@ -17,6 +17,9 @@ import (
 // maxRendersForWarnings is lower than maxRenders because a repository can have a warning about a field in hundreds of apps.
 const maxRendersForWarnings = 3
 
+// maxLookalikes is how many values, and how many patches, are tried alone because they resemble the field.
+const maxLookalikes = 2
+
 // fieldProbe is the search for the value or the patch that causes a finding about a field. Unlike a size, such a finding
 // is either there or gone.
 type fieldProbe struct {
@@ -24,7 +27,8 @@ type fieldProbe struct {
 	finding fieldFinding
 }
 
-// findCause first tries the values that look like the field, since a chart mostly copies values. It then halves the rest.
+// findCause first tries the values that look like the field, since a chart mostly copies values, and then the patches that name it.
+// It then halves the rest.
 func (p fieldProbe) findCause() cause {
 	for _, key := range p.lookalikes() {
 		// Only a map's entry can be left out, so a list's item is tested with its whole list.
@@ -34,6 +38,11 @@ func (p fieldProbe) findCause() cause {
 		}
 		if p.effectOf([]candidate{{key: removable}}, true) == contributes {
 			return cause{key: key, location: p.locator.valuesKey(key)}
+		}
+	}
+	for _, index := range p.lookalikePatches() {
+		if p.effectOf([]candidate{{patchIndex: index}}, false) == contributes {
+			return cause{location: p.locator.inputs.Patches[index].Location}
 		}
 	}
 	candidates := entriesOf(nil, p.locator.values)
@@ -114,7 +123,6 @@ func (p fieldProbe) effectOf(candidates []candidate, isLookalike bool) effect {
 
 // lookalikes returns the keys of the few values that are most like the field, by their content and by the end of their path.
 func (p fieldProbe) lookalikes() []nested.Path {
-	const maxLookalikes = 2
 	type scoredKey struct {
 		key   nested.Path
 		score int
@@ -150,6 +158,29 @@ func (p fieldProbe) lookalikes() []nested.Path {
 		keys = append(keys, s.key)
 	}
 	return keys
+}
+
+// lookalikePatches returns the indexes of the few patches that name the field, starting with those that name most of its path and its object's kind.
+func (p fieldProbe) lookalikePatches() []int {
+	field := p.finding.Field
+	words := slices.DeleteFunc(slices.Concat(field, []string{p.finding.object.Kind}), isIndex)
+	var indexes []int
+	scores := map[int]int{}
+	for i, patch := range p.locator.inputs.Patches {
+		if last := field[len(field)-1]; isIndex(last) || !strings.Contains(patch.Text, last) {
+			continue
+		}
+		indexes = append(indexes, i)
+		for _, word := range words {
+			if strings.Contains(patch.Text, word) {
+				scores[i]++
+			}
+		}
+	}
+	// Of two patches that set a field, the later one decides.
+	slices.Reverse(indexes)
+	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	return indexes[:min(len(indexes), maxLookalikes)]
 }
 
 // likeness scores a value against a rendered field. It is 0 if nothing suggests that the field comes from the value.

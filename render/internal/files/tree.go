@@ -43,14 +43,14 @@ type Tree struct {
 	// EditValues, if set, is called before a chart renders, and may change the user's values and the chart's defaults.
 	// A function is not sent to a worker process, so it must be set there.
 	EditValues func(userValues, defaults map[string]any) error
-	// KeepPatch, if set, is called with each Kustomize patch's location and size in bytes, and returns false to leave
+	// KeepPatch, if set, is called with each Kustomize patch, and returns false to leave
 	// the patch out. Like EditValues, it must be set in the worker process.
-	KeepPatch func(at manifest.Location, size int) bool
+	KeepPatch func(variant.Patch) bool
 	// TraceValues, if set, is called with values whose lines cannot be found by parsing their file, such as those of a
 	// template. Like EditValues, it must be set in the worker process.
 	TraceValues func(variant.ValuesLayer)
-	// SkipTemplates is set when only the files and values that a chart reads are wanted, and not its objects.
-	SkipTemplates bool
+	// InputsOnly is as in variant.Variant.
+	InputsOnly bool
 
 	virtual virtualFiles
 	// symlinks is nil unless ForDiscovery or StartLog was called.

@@ -114,7 +114,7 @@ func install(tree *files.Tree, source string, app manifest.App, options InstallO
 		return manifest.Rendered{}, err
 	}
 	// A post-renderer reads files too, and may stop early if it gets no objects.
-	if tree.SkipTemplates && options.PostRender == nil {
+	if tree.InputsOnly && options.PostRender == nil {
 		return manifest.Rendered{App: r.app}, nil
 	}
 	seesUpgrade := app.Deployer.StoresRelease() && !options.TemplateOnly && readsRevision(r.root, first.values)

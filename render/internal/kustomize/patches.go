@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/kubeheft/kubeheft/internal/variant"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -24,16 +25,18 @@ func (p *preprocessor) filterPatches(k *File) {
 		index := -1
 		return func(file, inline string) bool {
 			var at manifest.Location
-			size := len(inline)
+			text := inline
 			index++
 			// The patches that a deployer adds come after the file's own, and have no line.
 			if index < len(fields[field].Content) {
 				at = manifest.Location{File: k.Path, Line: fields[field].Content[index].Line}
 			}
-			if info, err := p.tree.Stat(k.pathOf(file)); file != "" && err == nil {
-				at, size = manifest.Location{File: p.treePath(k, file), Line: 1}, int(info.Size())
+			if file != "" {
+				if data, err := p.tree.ReadFile(k.pathOf(file)); err == nil {
+					at, text = manifest.Location{File: p.treePath(k, file), Line: 1}, string(data)
+				}
 			}
-			isDropped := !p.tree.KeepPatch(at, size)
+			isDropped := !p.tree.KeepPatch(variant.Patch{Location: at, Text: text})
 			k.isEdited = k.isEdited || isDropped
 			return isDropped
 		}

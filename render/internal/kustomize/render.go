@@ -49,6 +49,10 @@ func Render(tree *files.Tree, dir string, app manifest.App, edits Options) ([]ma
 	if err := cmp.Or(p.visitKustomization(top, includeChain{}), p.firstUnavailable); err != nil {
 		return nil, err
 	}
+	if tree.InputsOnly && len(edits.Resources) == 0 {
+		p.readDataFiles()
+		return nil, nil
+	}
 	if p.hasCustomSchema() {
 		// Kustomize keeps the first schema that it loads for every later build.
 		openapi.ResetOpenAPI()
@@ -78,6 +82,25 @@ func Render(tree *files.Tree, dir string, app manifest.App, edits Options) ([]ma
 		}
 	}
 	return objects, err
+}
+
+// readDataFiles puts the files that ConfigMaps and Secrets are generated from into the tree's log, as a build would.
+func (p *preprocessor) readDataFiles() {
+	for _, k := range p.visited {
+		var generators []types.GeneratorArgs
+		for _, generator := range k.spec.ConfigMapGenerator {
+			generators = append(generators, generator.GeneratorArgs)
+		}
+		for _, generator := range k.spec.SecretGenerator {
+			generators = append(generators, generator.GeneratorArgs)
+		}
+		for _, generator := range generators {
+			for _, source := range generator.FileSources {
+				// A source is a path, or KEY=PATH.
+				_, _ = p.tree.ReadFile(k.pathOf(source[strings.Index(source, "=")+1:]))
+			}
+		}
+	}
 }
 
 // asksForOrigins reports whether the kustomization itself asks for origin annotations, which then stay on the objects.
