@@ -38,7 +38,7 @@ func (r *planning) tryStrategy(e *evaluator, f *fix, write strategy) (attempt, e
 		return next, declinedError(describeRefusal(next.refusal))
 	}
 	next.upgradeFindings = r.upgradeFindings(next)
-	if f.step != nil && len(next.upgradeFindings) > 0 {
+	if f.mayNeedStep(next, e.App.ID) {
 		if next, err = r.withStep(e, f, edits, next); err != nil {
 			return attempt{}, err
 		}
@@ -58,12 +58,19 @@ func (r *planning) isTotalThatFailsAlready(finding manifest.Result) bool {
 	})
 }
 
+// mayNeedStep reports whether an attempt has findings as an upgrade, and the fix has a step that the app lacks.
+func (f *fix) mayNeedStep(plain attempt, appID string) bool {
+	if f.step == nil || len(plain.upgradeFindings) == 0 {
+		return false
+	}
+	fixed, _ := findApp(plain.Environment.Inventory, appID)
+	_, lacksStep := f.step.changeApp(fixed.App)
+	return lacksStep
+}
+
 // withStep returns an attempt with the fix's step added to its edits, if that can be written and helps the upgrade. Otherwise it returns the attempt as it is.
 func (r *planning) withStep(e *evaluator, f *fix, edits variant.Edits, plain attempt) (attempt, error) {
 	fixed, _ := findApp(plain.Environment.Inventory, e.App.ID)
-	if _, isChanged := f.step.changeApp(fixed.App); !isChanged {
-		return plain, nil
-	}
 	stepEdits, err := f.step.write(r.evaluatorFor(plain.State, fixed, nil), f)
 	if err != nil || len(stepEdits.Written) == 0 {
 		return plain, r.ctx.Err()
@@ -82,15 +89,26 @@ func (r *planning) withStep(e *evaluator, f *fix, edits variant.Edits, plain att
 	return next, nil
 }
 
-// try adds edits to the plan's, and verifies every app of the repository against how it is in before.
+// try resolves and verifies the edits for one app.
 func (r *planning) try(e *evaluator, f *fix, before State, edits variant.Edits) (attempt, error) {
-	edits, err := r.Resolve(edits)
+	edits, err := r.resolve(e, edits)
 	if err != nil {
-		return attempt{}, declinedError(err.Error())
-	}
-	if err := e.verifyNewFiles(edits); err != nil {
 		return attempt{}, err
 	}
+	return r.verifyEdits(f, before, edits)
+}
+
+// resolve returns an app's edits with the real paths of their files, or a declinedError if one may not be written or would not be deployed.
+func (r *planning) resolve(e *evaluator, edits variant.Edits) (variant.Edits, error) {
+	edits, err := r.Resolve(edits)
+	if err != nil {
+		return variant.Edits{}, declinedError(err.Error())
+	}
+	return edits, e.verifyNewFiles(edits)
+}
+
+// verifyEdits adds resolved edits to the plan's, and verifies every app of the repository against how it is in before.
+func (r *planning) verifyEdits(f *fix, before State, edits variant.Edits) (attempt, error) {
 	next, err := r.Check(r.plan.Edits.Then(edits))
 	if err != nil {
 		return attempt{}, err

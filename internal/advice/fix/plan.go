@@ -78,7 +78,7 @@ type planning struct {
 	filesRead       map[string][]string
 }
 
-// Plan fixes one app after another.
+// Plan fixes as many apps as it can in batches, and then the others one after another.
 func (p Planner) Plan(ctx context.Context, start State) (Plan, error) {
 	r := &planning{
 		Planner: p, ctx: ctx, plan: Plan{State: start, Notes: map[Step]string{}, Obstacles: map[Step]string{}},
@@ -91,6 +91,9 @@ func (p Planner) Plan(ctx context.Context, start State) (Plan, error) {
 		}
 	}
 	r.unfixed = r.plan.State
+	if err := r.writeBatches(); err != nil {
+		return Plan{}, err
+	}
 	for _, status := range r.unfixed.Report.Apps {
 		if err := r.fixApp(status.App.ID); err != nil {
 			return Plan{}, err
@@ -190,7 +193,7 @@ func (r *planning) writeFixes(appID string) error {
 // If the fix would help and no strategy works, it records the reasons in the plan's Obstacles.
 func (r *planning) writeFix(appID string, f *fix) error {
 	step := Step{appID, f.id}
-	rendered, exists := findApp(r.plan.Environment.Inventory, appID)
+	_, exists := findApp(r.plan.Environment.Inventory, appID)
 	if !exists || !r.Wants(f.id) || r.abandoned[step] {
 		return nil
 	}
@@ -198,11 +201,11 @@ func (r *planning) writeFix(appID string, f *fix) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	e := r.evaluatorFor(r.plan.State, rendered, trial.FindingsOf(r.plan.Report, appID))
-	e.spared = r.spared[step]
-	if err := r.prepare(e, f); err != nil {
+	e, err := r.preparedEvaluator(r.plan.State, appID, f)
+	if err != nil {
 		return err
 	}
+	e.spared = r.spared[step]
 	if outcome, err := e.evaluate(setOf(f)); outcome == nil || !improvesAny(findings, outcome) {
 		if reason := e.whyDeclined(f, outcome); reason != "" {
 			r.plan.Obstacles[step] = reason
@@ -249,7 +252,13 @@ func (r *planning) accept(step Step, next attempt, findings []manifest.Result) {
 			r.causes[key] = step
 		}
 	}
-	r.plan.State, r.plan.Written = next.State, append(slices.Clip(r.plan.Written), step)
+	r.plan.State = next.State
+	r.record(step, next, findings)
+}
+
+// record lists a step as written, with its notes. findings are those that it was for.
+func (r *planning) record(step Step, next attempt, findings []manifest.Result) {
+	r.plan.Written = append(slices.Clip(r.plan.Written), step)
 	for _, id := range next.changedIDs {
 		if id != step.App {
 			r.plan.Written = append(r.plan.Written, Step{id, step.Fix})
@@ -275,22 +284,24 @@ func (r *planning) evaluatorFor(state State, rendered manifest.Rendered, finding
 	return newEvaluator(r.ctx, state.Environment.NewSubject(r.ctx, rendered, findings), r.Programs)
 }
 
-// prepare tells an evaluator what a fix must know of the other apps: the names that they hold, and which of them share the chart.
-func (r *planning) prepare(e *evaluator, f *fix) error {
+// preparedEvaluator returns an evaluator with what a fix must know of the other apps: the names that they hold, and which of them share the chart.
+func (r *planning) preparedEvaluator(state State, appID string, f *fix) (*evaluator, error) {
 	allApps, err := r.allApps(f)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	rendered, _ := findApp(state.Environment.Inventory, appID)
+	e := r.evaluatorFor(state, rendered, trial.FindingsOf(state.Report, appID))
 	e.taken = refactor.NamesOf(allApps)
 	if _, hasFinding := e.releaseFinding(); f.editChart == nil || !hasFinding {
-		return nil
+		return e, nil
 	}
 	readers := slices.DeleteFunc(slices.Clone(e.Inventory.Apps), func(other manifest.Rendered) bool { return other.App.Path != e.App.Path })
 	if r.RenderRepository != nil {
-		readers, err = r.RenderRepository(r.plan.Edits, ChartFiles(e.Rendered))
+		readers, err = r.RenderRepository(state.Edits, ChartFiles(e.Rendered))
 	}
-	e.sharedChart = NewSharedChart(readers, r.plan.Report)
-	return err
+	e.sharedChart = NewSharedChart(readers, state.Report)
+	return e, err
 }
 
 // allApps returns the apps of the run and those outside it. Only a fix that moves data needs them, so it returns none for any other.

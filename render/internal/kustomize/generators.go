@@ -97,7 +97,7 @@ func (p *preprocessor) runGenerators(k *File) error {
 		configs := k.generatorConfigs(p.tree, entry)
 		if !isInline(entry) && p.tree.IsDir(k.pathOf(entry)) {
 			// The configurations are the output of another kustomization. If that fails, so does the build, with the same error.
-			configs, _ = Render(p.tree, k.pathOf(entry), p.app, Options{})
+			configs, _ = render(p.tree, k.pathOf(entry), p.app, Options{}, false)
 		}
 		if !slices.ContainsFunc(configs, isOurs) {
 			remaining = append(remaining, entry)

@@ -40,6 +40,10 @@ type Options struct {
 // Render builds the kustomization in dir for an app. It is not safe for concurrent use, because Kustomize has global
 // state.
 func Render(tree *files.Tree, dir string, app manifest.App, edits Options) ([]manifest.Object, error) {
+	return render(tree, dir, app, edits, tree.InputsOnly && len(edits.Resources) == 0)
+}
+
+func render(tree *files.Tree, dir string, app manifest.App, edits Options, skipsBuild bool) ([]manifest.Object, error) {
 	top, err := openTop(tree, dir, edits)
 	if err != nil {
 		return nil, err
@@ -49,7 +53,7 @@ func Render(tree *files.Tree, dir string, app manifest.App, edits Options) ([]ma
 	if err := cmp.Or(p.visitKustomization(top, includeChain{}), p.firstUnavailable); err != nil {
 		return nil, err
 	}
-	if tree.InputsOnly && len(edits.Resources) == 0 {
+	if skipsBuild {
 		p.readDataFiles()
 		return nil, nil
 	}
