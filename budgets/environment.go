@@ -1,11 +1,15 @@
 package budgets
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubeheft/kubeheft/internal/execution"
 )
 
 // valueLengths maps the names of environment variables, or the keys of a ConfigMap or Secret, to the lengths of their
@@ -23,6 +27,14 @@ type Namespace struct {
 	services int
 	// data holds the ConfigMaps and Secrets, under keys such as "Secret tls".
 	data map[string]valueLengths
+	ctx  context.Context
+}
+
+// WithContext returns a namespace in which measuring a container stops once ctx ends. The figures are then too low.
+func (n *Namespace) WithContext(ctx context.Context) *Namespace {
+	copied := *n
+	copied.ctx = ctx
+	return &copied
 }
 
 // NewNamespace collects the Services, ConfigMaps and Secrets among decoded objects.
@@ -67,7 +79,8 @@ type environment struct {
 // environment builds a container's variables. It mirrors makeEnvironmentVariables in Kubernetes' pkg/kubelet.
 func (n *Namespace) environment(container *corev1.Container, serviceLinks valueLengths) *environment {
 	env := &environment{declared: valueLengths{}, serviceLinks: serviceLinks}
-	for _, source := range container.EnvFrom {
+	// Each source may have thousands of keys, and a container may name one any number of times.
+	for source := range execution.While(cmp.Or(n.ctx, context.Background()), container.EnvFrom) {
 		var data valueLengths
 		switch {
 		case source.ConfigMapRef != nil:

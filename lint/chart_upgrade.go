@@ -38,7 +38,7 @@ func measureChartUpgrades(apps []manifest.Rendered, neighbourCount int, tasksByA
 		upgrades[i] = newChartUpgrade(&apps[i], tasksByApp[i], neighbourFilter, policy)
 		changed, saveToMemo = append(changed, upgrades[i].changed...), append(saveToMemo, policy.Memo.load(upgrades[i].changed))
 	}
-	runTasks(changed, policy.Progress)
+	runTasks(changed, policy)
 	for _, save := range saveToMemo {
 		save()
 	}

@@ -100,7 +100,7 @@ func measureApps(apps []manifest.Rendered, neighbourCount int, policy Policy) []
 		}
 		saveToMemo[i] = policy.Memo.load(tasks[i])
 	})
-	runTasks(slices.Concat(tasks...), policy.Progress)
+	runTasks(slices.Concat(tasks...), policy)
 	inParallel(len(apps), func(i int) { saveToMemo[i]() })
 	measureUpdates(slices.Concat(tasks...), policy)
 	policy.Memo.saveSchemas()

@@ -1,8 +1,10 @@
 package lint
 
 import (
+	"context"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/internal/nodes/schedule"
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -33,24 +35,35 @@ func measureClusters(objects []appObject, policy Policy) (all []measurement, tim
 
 	timedOut = map[clusterKey]bool{}
 	for _, key := range keys {
-		measurements, isDone := runWithin(&sharedTimeout{limit: policy.Timeout}, func() []measurement { return measureCluster(objectsByCluster[key], policy) })
-		all = append(all, measurements...)
+		measurements, isDone := runWithin(policy.context(), &sharedTimeout{limit: policy.Timeout}, func(ctx context.Context) []measurement {
+			return measureCluster(ctx, objectsByCluster[key], policy)
+		})
+		if isDone {
+			all = append(all, measurements...)
+		}
 		timedOut[key] = !isDone
 	}
 	return all, timedOut
 }
 
 // measureCluster takes the objects of one cluster.
-func measureCluster(objects []appObject, policy Policy) []measurement {
+func measureCluster(ctx context.Context, objects []appObject, policy Policy) []measurement {
 	objects = withoutOverwritten(objects)
 	cluster := policy.Clusters[objects[0].app.Cluster.Name]
 	withSnapshot := append(snapshotServices(cluster, objects), objects...)
-	workloads := newClusterWorkloads(cluster, objects)
+	workloads := newClusterWorkloads(ctx, cluster, objects)
 	namespaces := limitedNamespaces(cluster, objects, policy.Live)
+	containers := containerExecs(ctx, withSnapshot)
 	var all []measurement
-	for _, rule := range allRules {
+	for rule := range execution.While(ctx, allRules) {
+		if rule.ofContainer != nil {
+			all = slices.Grow(all, len(containers))
+			for _, container := range containers {
+				all = append(all, withRuleID(rule, []measurement{rule.ofContainer(container)})...)
+			}
+		}
 		if rule.ofNamespace != nil {
-			for _, namespace := range namespaces {
+			for namespace := range execution.While(ctx, namespaces) {
 				all = append(all, withRuleID(rule, rule.ofNamespace(namespace))...)
 			}
 		}

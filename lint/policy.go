@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"cmp"
+	"context"
 	"path"
 	"slices"
 	"time"
@@ -35,14 +37,20 @@ type Policy struct {
 	// Only then is a budget or an ignore that matches nothing reported as unused.
 	Complete bool
 	// Timeout limits the time for measuring one app, and the time for the cluster-wide rules of one cluster. Zero means no limit.
-	// An app that takes longer is unchecked. Its work cannot be stopped, and goes on in the background.
+	// An app that takes longer is unchecked. Its work stops at the next rule, container or workload.
 	Timeout time.Duration
+	// Context, unless it is nil, stops the check when it ends. The apps that are left are then unchecked, as after a timeout.
+	Context context.Context
 
 	// Shard, Memo and Progress are for kubeheft's own commands, and may be left empty. Shard limits the report to
 	// a part of the apps, Memo caches measurements, and Progress counts the objects that have been measured.
 	Shard    execution.Shard
 	Memo     *Memo
 	Progress *execution.Progress
+}
+
+func (p Policy) context() context.Context {
+	return cmp.Or(p.Context, context.Background())
 }
 
 // Selector picks results. A field that is empty matches anything.

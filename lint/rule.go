@@ -51,6 +51,8 @@ type Rule struct {
 	ofApp func([]appObject) []measurement
 	// ofCluster sees the objects of all apps that share a cluster, and the Services in the cluster's snapshot.
 	ofCluster func([]appObject) []measurement
+	// ofContainer sees what one container is started with, which other apps of its cluster can add to.
+	ofContainer func(containerExec) measurement
 	// ofNamespace sees a namespace of a cluster that has a ResourceQuota or a LimitRange.
 	ofNamespace func(*limitedNamespace) []measurement
 	// ofServiceUpgrade sees the live and the new Services of a cluster in which one has changed. A result is kept only if it is worse than that of ofCluster.

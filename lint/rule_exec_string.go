@@ -13,7 +13,7 @@ var execString = Rule{
 	Unit:            manifest.Bytes,
 	Fixes:           []manifest.FixID{manifest.FixArgsToConfigMap},
 	MeasuresProcess: true,
-	ofCluster:       measureExecString,
+	ofContainer:     measureExecString,
 	contributors:    contributors.LongestExecString,
 	raiseLimit:      cannotBeRaised,
 	Manual: `Linux takes no single argument or NAME=value longer than 131,072 bytes, with its
@@ -31,15 +31,11 @@ Mount the value as a file instead.
 `,
 }
 
-func measureExecString(objects []appObject) []measurement {
-	var all []measurement
-	for _, exec := range containerExecs(objects) {
-		m := exec.amount("The longest argument or variable", budgets.Count{Amount: exec.Longest, Estimate: exec.Missing}, exec.limits().ExecString)
-		m.Container, m.OmitIfOK = exec.container, exec.isNeighbour
-		m.Detail = "The longest string is " + exec.LongestName + "."
-		m.Refusal = argumentListTooLong
-		m.Advice = "Mount the value as a file."
-		all = append(all, m)
-	}
-	return all
+func measureExecString(exec containerExec) measurement {
+	m := exec.amount("The longest argument or variable", budgets.Count{Amount: exec.Longest, Estimate: exec.Missing}, exec.limits().ExecString)
+	m.Container, m.OmitIfOK = exec.container, exec.isNeighbour
+	m.Detail = "The longest string is " + exec.LongestName + "."
+	m.Refusal = argumentListTooLong
+	m.Advice = "Mount the value as a file."
+	return m
 }

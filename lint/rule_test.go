@@ -18,7 +18,7 @@ import (
 func TestEveryRuleIsComplete(t *testing.T) {
 	knownFixes := slices.DeleteFunc(manifest.FixIDs(), func(id manifest.FixID) bool { return id == manifest.FixRaiseLimit })
 	for _, rule := range Rules() {
-		measures := rule.ofObject != nil || rule.ofUpdate != nil || rule.ofRelease != nil || rule.ofApp != nil || rule.ofCluster != nil || rule.ofNamespace != nil || rule.ofNodes != nil || rule.ofNodeSetup != nil
+		measures := rule.ofObject != nil || rule.ofUpdate != nil || rule.ofRelease != nil || rule.ofApp != nil || rule.ofCluster != nil || rule.ofContainer != nil || rule.ofNamespace != nil || rule.ofNodes != nil || rule.ofNodeSetup != nil
 		for problem, applies := range map[string]bool{
 			"its id is not lower-case words with dashes":    !regexp.MustCompile(`^[a-z]+(-[a-z]+)+$`).MatchString(rule.ID),
 			"an earlier rule has the same id":               RuleByID(rule.ID).Title != rule.Title,

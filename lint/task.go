@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -88,12 +89,12 @@ func tasksOf(rendered *manifest.Rendered, crds *budgets.Catalog, neighbourFilter
 }
 
 // runTasks starts the largest tasks first, so that the run does not end with one core still on a large task.
-func runTasks(tasks []*task, progress *execution.Progress) {
-	progress.AddTotal(len(tasks))
+func runTasks(tasks []*task, policy Policy) {
+	policy.Progress.AddTotal(len(tasks))
 	largestFirst := slices.SortedFunc(slices.Values(tasks), func(a, b *task) int { return cmp.Compare(b.cost(), a.cost()) })
 	inParallel(len(largestFirst), func(i int) {
-		largestFirst[i].runWithTimeout()
-		progress.Advance()
+		largestFirst[i].runWithTimeout(policy.context())
+		policy.Progress.Advance()
 	})
 }
 
@@ -107,20 +108,20 @@ func (t *task) cost() int {
 }
 
 // runWithTimeout sets the task's output or its error. It does nothing if a Memo has supplied the output.
-func (t *task) runWithTimeout() {
+func (t *task) runWithTimeout(ctx context.Context) {
 	if t.output != nil {
 		return
 	}
-	// Work that times out goes on in the background, so it must write to a copy.
+	// Work that times out still finishes its current step, so it must write to a copy.
 	clone := *t
-	if err, isDone := runWithin(t.timeout, clone.run); isDone {
+	if err, isDone := runWithin(ctx, t.timeout, clone.run); isDone {
 		t.output, t.err = clone.output, err
 	} else {
 		t.err = timeoutError(&t.rendered.App, "its objects", t.timeout.limit)
 	}
 }
 
-func (t *task) run() (err error) {
+func (t *task) run(ctx context.Context) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a library failed: %v", cause)
@@ -128,7 +129,7 @@ func (t *task) run() (err error) {
 	}()
 	t.output = &taskOutput{}
 	if t.object == nil {
-		return t.runRules(func(rule Rule) ([]measurement, error) {
+		return t.runRules(ctx, func(rule Rule) ([]measurement, error) {
 			if rule.ofRelease == nil {
 				return nil, nil
 			}
@@ -148,7 +149,7 @@ func (t *task) run() (err error) {
 	if t.output.IsReadClusterWide {
 		t.output.decoded = write.Outline()
 	}
-	return t.runRules(func(rule Rule) ([]measurement, error) {
+	return t.runRules(ctx, func(rule Rule) ([]measurement, error) {
 		if rule.ofObject == nil || !t.isMeasured {
 			return nil, nil
 		}
@@ -170,8 +171,8 @@ func (t *task) appObject() appObject {
 }
 
 // runRules calls measure for every rule, and adds the measurements to the task's output.
-func (t *task) runRules(measure func(Rule) ([]measurement, error)) error {
-	for _, rule := range allRules {
+func (t *task) runRules(ctx context.Context, measure func(Rule) ([]measurement, error)) error {
+	for rule := range execution.While(ctx, allRules) {
 		measurements, err := measure(rule)
 		if err != nil {
 			return err
@@ -197,7 +198,7 @@ func (t *task) measurements() []measurement {
 	return all
 }
 
-// isReadClusterWide reports whether a rule's ofCluster, ofNamespace or ofNodes reads objects of this kind.
+// isReadClusterWide reports whether a rule's ofCluster, ofContainer, ofNamespace or ofNodes reads objects of this kind.
 func isReadClusterWide(object runtime.Object) bool {
 	switch object := object.(type) {
 	case *corev1.Namespace:

@@ -17,18 +17,20 @@ type sharedTimeout struct {
 	spent atomic.Int64
 }
 
-// runWithin runs work and charges its time to the timeout. If the time runs out, it reports false and leaves the work running in the background.
-func runWithin[T any](timeout *sharedTimeout, work func() T) (result T, isDone bool) {
-	if timeout.limit == 0 {
-		return work(), true
-	}
+// runWithin runs work and charges its time to the timeout. If the time runs out or ctx ends, it reports false at once.
+// The work's context has then ended too, and the work should return at its next step, with any result.
+func runWithin[T any](ctx context.Context, timeout *sharedTimeout, work func(context.Context) T) (result T, isDone bool) {
 	left := timeout.limit - time.Duration(timeout.spent.Load())
-	if left <= 0 {
+	if ctx.Err() != nil || timeout.limit != 0 && left <= 0 {
 		return result, false
 	}
-	ctx, stop := execution.WithWorkTimeout(context.Background(), left, nil)
+	if timeout.limit == 0 {
+		return work(ctx), ctx.Err() == nil
+	}
+	ctx, stop := execution.WithWorkTimeout(ctx, left, nil)
 	defer func() { timeout.spent.Add(int64(stop())) }()
-	return execution.Await(ctx, work)
+	result, isDone = execution.Await(ctx, func() T { return work(ctx) })
+	return result, isDone && ctx.Err() == nil
 }
 
 // timeoutError says that an app is unchecked because measuring took too long. what names the thing that was measured.

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func TestCallsShareOneTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shared, start := &sharedTimeout{limit: time.Minute}, time.Now()
 		for i, want := range []bool{true, true, false, false} {
-			got, isDone := runWithin(shared, func() bool {
+			got, isDone := runWithin(t.Context(), shared, func(context.Context) bool {
 				// Sleeping uses no CPU, so only a part of it counts.
 				time.Sleep(execution.BusyFactor * 25 * time.Second)
 				return true
@@ -76,4 +77,36 @@ func TestCallsShareOneTimeout(t *testing.T) {
 		// synctest fails the test if the call that timed out is still running.
 		time.Sleep(time.Hour)
 	})
+}
+
+func TestWorkThatRunsOutOfTimeIsToldToStop(t *testing.T) {
+	// synctest fails the test if the work is never told.
+	synctest.Test(t, func(t *testing.T) {
+		_, isDone := runWithin(t.Context(), &sharedTimeout{limit: time.Minute}, func(ctx context.Context) bool {
+			<-ctx.Done()
+			return true
+		})
+		if isDone {
+			t.Error("work that was cut short counts as done")
+		}
+	})
+}
+
+func TestACheckThatIsStoppedDoesNotPassOrCacheAnything(t *testing.T) {
+	inventory := manifest.Inventory{Apps: []manifest.Rendered{{
+		App: manifest.App{ID: "large", Deployer: manifest.Kubectl, Cluster: manifest.DefaultCluster()},
+		Objects: []manifest.Object{{
+			Ref:  manifest.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: "large"},
+			JSON: []byte(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"large"},"data":{"k":"` + strings.Repeat("x", 300_000) + `"}}`),
+		}},
+	}}}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	memo := NewMemo(nil)
+	if report := Check(inventory, Policy{Context: ctx, Memo: memo}); !report.HasUnacceptedGaps() || len(report.Results) > 0 {
+		t.Errorf("a check that was stopped gives %v and %v", report.Apps, report.Results)
+	}
+	if count := Check(inventory, Policy{Memo: memo}).Count(manifest.Error); count != 1 {
+		t.Errorf("the next check finds %d errors, want the one of annotation-size", count)
+	}
 }

@@ -2,11 +2,13 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kubeheft/kubeheft/budgets"
+	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -36,9 +38,9 @@ func measureUpdates(tasks []*task, policy Policy) {
 		if isUnchanged || live.object == nil || !t.isMeasured && t.object.Kind != "Service" {
 			return
 		}
-		// Work that times out goes on in the background, so it must write to a copy.
+		// Work that times out still finishes its current step, so it must write to a copy.
 		clone := *t
-		err, isDone := runWithin(t.timeout, func() error { return clone.measureUpdate(live, policy.Memo) })
+		err, isDone := runWithin(policy.context(), t.timeout, func(ctx context.Context) error { return clone.measureUpdate(ctx, live, policy.Memo) })
 		if isDone {
 			t.update, t.err = clone.update, err
 		} else {
@@ -48,13 +50,13 @@ func measureUpdates(tasks []*task, policy Policy) {
 }
 
 // measureUpdate runs the rules on the write of the task's object over a live one, and fills in t.update.
-func (t *task) measureUpdate(live liveObject, memo *Memo) (err error) {
+func (t *task) measureUpdate(ctx context.Context, live liveObject, memo *Memo) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a library failed: %v", cause)
 		}
 	}()
-	if _, wasStored := live.stored(memo); !wasStored {
+	if _, wasStored := live.stored(ctx, memo); !wasStored {
 		return nil
 	}
 	update, err := t.updateOf(live)
@@ -67,7 +69,7 @@ func (t *task) measureUpdate(live liveObject, memo *Memo) (err error) {
 			return err
 		}
 	}
-	for _, rule := range allRules {
+	for rule := range execution.While(ctx, allRules) {
 		if rule.ofUpdate == nil || !t.isMeasured {
 			continue
 		}
@@ -107,10 +109,10 @@ func (l liveObject) appBefore(next *manifest.App) manifest.App {
 }
 
 // stored returns the live object as it was installed. It reports false if the API server refused it, so that the next write is an install too.
-func (l liveObject) stored(memo *Memo) (appObject, bool) {
+func (l liveObject) stored(ctx context.Context, memo *Memo) (appObject, bool) {
 	install := &task{rendered: l.rendered, object: l.object, crds: l.crds, isMeasured: true, timeout: &sharedTimeout{}}
 	save := memo.WithoutStore().load([]*task{install})
-	install.runWithTimeout()
+	install.runWithTimeout(ctx)
 	save()
 	if install.err != nil || !install.output.IsSent {
 		return appObject{}, false

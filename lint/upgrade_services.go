@@ -88,7 +88,7 @@ func liveServices(app *manifest.App, checked []manifest.Rendered, policy Policy)
 			if !mayTakeNodePorts(&rendered.Objects[j]) || isUninstalled && !survivesUninstall(&rendered.Objects[j]) {
 				continue
 			}
-			stored, wasStored := liveObject{rendered: rendered, object: &rendered.Objects[j]}.stored(policy.Memo)
+			stored, wasStored := liveObject{rendered: rendered, object: &rendered.Objects[j]}.stored(policy.context(), policy.Memo)
 			if !wasStored || stored.isTransient {
 				continue
 			}

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +22,7 @@ type clusterWorkloads struct {
 }
 
 // newClusterWorkloads returns nil if there is no workload to place, or if the cluster's nodes are not known.
-func newClusterWorkloads(cluster *schedule.Cluster, objects []appObject) *clusterWorkloads {
+func newClusterWorkloads(ctx context.Context, cluster *schedule.Cluster, objects []appObject) *clusterWorkloads {
 	if !cluster.HasNodes() || !slices.ContainsFunc(objects, func(o appObject) bool { return !o.isNeighbour && o.decoded != nil }) {
 		return nil
 	}
@@ -65,9 +66,9 @@ func newClusterWorkloads(cluster *schedule.Cluster, objects []appObject) *cluste
 		return nil
 	}
 	kubeVersion := objects[0].app.Cluster.KubeVersion
-	c.plan = cluster.Plan(workloads, otherObjects, kubeVersion)
+	c.plan = cluster.Plan(ctx, workloads, otherObjects, kubeVersion)
 	c.neighboursOnlyPlan = func() *schedule.Plan {
-		return cluster.Plan(slices.DeleteFunc(slices.Clone(workloads), func(w *schedule.Workload) bool { return !w.Neighbour }), neighbourObjects, kubeVersion)
+		return cluster.Plan(ctx, slices.DeleteFunc(slices.Clone(workloads), func(w *schedule.Workload) bool { return !w.Neighbour }), neighbourObjects, kubeVersion)
 	}
 	return c
 }

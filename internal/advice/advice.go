@@ -3,6 +3,7 @@
 package advice
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -207,7 +208,7 @@ func (a advisor) computeAdvice(ctx context.Context, subject *trial.Subject, char
 		fixes, advice.Cure, err = fix.Suggest(ctx, subject, a.Programs, chart)
 		return err
 	})
-	if err := group.Wait(); err != nil {
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return appAdvice{}, err
 	}
 	if subject.RanOutOfTime.Load() {

@@ -21,7 +21,7 @@ func (p *Pipeline) Check(ctx context.Context) (manifest.Report, error) {
 
 func (p *Pipeline) judgeAndAdvise(ctx context.Context, inventory manifest.Inventory) (manifest.Report, error) {
 	endStage := p.options.Progress.Begin("Measuring objects")
-	report := lint.Check(inventory, p.policy())
+	report := lint.Check(inventory, p.policy(ctx))
 	endStage()
 	return p.advise(ctx, inventory, report)
 }
@@ -33,7 +33,7 @@ func (p *Pipeline) advise(ctx context.Context, inventory manifest.Inventory, rep
 	}
 	commit := p.lastCommit(ctx, inventory)
 	return advice.Add(ctx, report, advice.Input{
-		Inventory: inventory, Policy: p.policy(), Programs: p.config.Programs(),
+		Inventory: inventory, Policy: p.policy(ctx), Programs: p.config.Programs(),
 		Repository: p.repo, RenderOptions: p.renderOptions, Timeout: 3 * p.measureTimeout(),
 		RenderReaders: func(files []string) ([]manifest.Rendered, error) { return p.renderRepository(ctx, files) },
 		LastCommit:    commit.hash, Committed: commit.apps,
@@ -48,10 +48,10 @@ func (p *Pipeline) Cluster() manifest.Cluster {
 // CheckApp renders one app as it is described, applies the refactors, and judges it by itself, with no advice.
 // It is for manifests that are about to be deployed, so the timeout covers fetching too, and no unchecked app is accepted.
 func (p *Pipeline) CheckApp(ctx context.Context, app manifest.App, refactors []manifest.FixID) (manifest.Rendered, manifest.Report, error) {
-	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
+	renderCtx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
 	app.ArgoCDVersion = p.renderOptions.ArgoCDVersion
-	apps, err := p.repo.RenderApps(ctx, p.renderOptions, []manifest.App{app})
+	apps, err := p.repo.RenderApps(renderCtx, p.renderOptions, []manifest.App{app})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%s took more than %v to fetch and render", app.ID, p.options.Timeout)
 	}
@@ -62,7 +62,7 @@ func (p *Pipeline) CheckApp(ctx context.Context, app manifest.App, refactors []m
 	if err != nil {
 		return manifest.Rendered{}, manifest.Report{}, err
 	}
-	policy := p.policy()
+	policy := p.policy(ctx)
 	policy.Accepted, policy.Complete = nil, false
 	return inventory.Apps[0], lint.Check(inventory, policy), nil
 }

@@ -39,11 +39,11 @@ func (p *Pipeline) readConfigFile() (path string, data []byte, err error) {
 }
 
 // policy says how to judge what the pipeline renders.
-func (p *Pipeline) policy() lint.Policy {
+func (p *Pipeline) policy(ctx context.Context) lint.Policy {
 	policy, run := p.config.Policy(), p.renderOptions.Run
 	policy.Accepted = append(policy.Accepted, p.options.Accepted...)
 	policy.Complete = p.repo.Includes(p.config.Dir()) && !p.renderOptions.OnlyCluster && !p.isNarrowed() && !run.Shard.IsPartial()
-	policy.Timeout, policy.Live = p.measureTimeout(), p.live
+	policy.Context, policy.Timeout, policy.Live = ctx, p.measureTimeout(), p.live
 	policy.Shard, policy.Memo, policy.Progress = run.Shard, p.memo, run.Progress
 	return policy
 }

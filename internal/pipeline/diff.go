@@ -52,7 +52,7 @@ func (h *Head) Diff(ctx context.Context, base Base) (manifest.Report, error) {
 	if err != nil {
 		return manifest.Report{}, fmt.Errorf("the base, %s: %w", base.Name, err)
 	}
-	now := lint.Version{Inventory: h.inventory, Policy: p.policy()}
+	now := lint.Version{Inventory: h.inventory, Policy: p.policy(ctx)}
 	report, err := lint.Diff(before, now, p.config.Growth(), func(apps []manifest.App) ([]manifest.Rendered, error) {
 		return p.repo.RenderApps(ctx, p.renderOptions, apps)
 	})

@@ -36,7 +36,7 @@ func (h *Head) renderBase(ctx context.Context, base Base) (version lint.Version,
 	if err != nil && ctx.Err() == nil {
 		return lint.Version{}, append(notes, fmt.Sprintf("The base does not render, so everything counts as new: %v.", err)), nil
 	}
-	return lint.Version{Inventory: inventory, Policy: p.policy()}, notes, err
+	return lint.Version{Inventory: inventory, Policy: p.policy(ctx)}, notes, err
 }
 
 // containsAll reports whether the inventory has each of the apps, among its apps or its neighbours.

@@ -41,7 +41,7 @@ func (p *Pipeline) Fit(ctx context.Context, query FitQuery) (fit.Answer, error) 
 	}
 	session := p.repo.NewSession(p.renderOptions)
 	defer session.Close()
-	subject := trial.Environment{Inventory: inventory, Policy: p.policy()}.NewSubject(ctx, chart, nil)
+	subject := trial.Environment{Inventory: inventory, Policy: p.policy(ctx)}.NewSubject(ctx, chart, nil)
 	// No two renders are alike, so a memo would only use up memory.
 	subject.Policy.Memo = subject.Policy.Memo.OnlyCRDs()
 	defer p.options.Progress.Begin("Trying sizes")()

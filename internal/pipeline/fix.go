@@ -95,6 +95,6 @@ func (p *Pipeline) fixState(ctx context.Context, edits variant.Edits, session *r
 	if err != nil {
 		return fix.State{}, err
 	}
-	environment := trial.Environment{Inventory: inventory, Policy: p.policy(), Render: session.Render, ReadFile: p.repo.ReadFile}.WithEdits(edits)
+	environment := trial.Environment{Inventory: inventory, Policy: p.policy(ctx), Render: session.Render, ReadFile: p.repo.ReadFile}.WithEdits(edits)
 	return fix.State{Edits: edits, Environment: environment, Report: lint.Check(inventory, environment.Policy)}, nil
 }

@@ -37,7 +37,7 @@ func (p *Pipeline) RenderHead(ctx context.Context, options HeadOptions) (*Head, 
 	}
 	// Most commits end here, so this must be quick. With no apps, lint.Check judges only the files that set nodes up.
 	hasFilesToName := len(inventory.Coverage.LeftOut)+len(inventory.Coverage.Excluded) > 0
-	if len(inventory.Apps) == 0 && !hasFilesToName && p.isNarrowed() && len(lint.Check(inventory, p.policy()).Apps) == 0 {
+	if len(inventory.Apps) == 0 && !hasFilesToName && p.isNarrowed() && len(lint.Check(inventory, p.policy(ctx)).Apps) == 0 {
 		return nil, nil
 	}
 	head := &Head{pipeline: p, workTree: p, inventory: inventory}

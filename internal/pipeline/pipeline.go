@@ -35,8 +35,8 @@ type Pipeline struct {
 
 // Run builds a pipeline, and calls step with it. It leaves no temporary files, however the step ends.
 //
-// Once ctx ends, Run returns context.Cause(ctx) within about a second. Measuring cannot be stopped, so the step may
-// then still be running: it must return its outcome, and not write it anywhere.
+// Once ctx ends, Run returns context.Cause(ctx) within about a second. A call into a library cannot be stopped, so the step
+// may then still be running: it must return its outcome, and not write it anywhere.
 func Run[T any](ctx context.Context, options Options, step func(context.Context, *Pipeline) (T, error)) (T, error) {
 	tempDir := filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
 	defer os.RemoveAll(tempDir)

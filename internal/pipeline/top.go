@@ -14,5 +14,5 @@ func (p *Pipeline) Top(ctx context.Context, selection headroom.Selection) (headr
 		return headroom.Ranking{}, err
 	}
 	defer p.options.Progress.Begin("Measuring objects")()
-	return lint.Rank(inventory, p.policy(), selection), nil
+	return lint.Rank(inventory, p.policy(ctx), selection), nil
 }

@@ -144,9 +144,12 @@ func (h *past) measure(ctx context.Context, index int, readersOf []string, wante
 	if err != nil {
 		return nil, err
 	}
-	policy := p.policy()
+	policy := p.policy(ctx)
 	policy.Ignores = nil
 	found = figuresOf(lint.Check(inventory, policy))
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	store.Save(entry, nil, found)
 	return h.index(found), nil
 }

@@ -3,6 +3,8 @@ package schedule
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kubeheft/kubeheft/internal/execution"
 )
 
 // CheckCapacity finds the workloads that the nodes have no room for. For the other workloads it reports how full their
@@ -77,7 +79,7 @@ func (plan *Plan) findShortages(state *clusterState, pods []*pod) []Finding {
 		}
 	}
 	var competing []*pod
-	for _, p := range pods {
+	for p := range execution.While(plan.ctx, pods) {
 		if p.isDaemonSet || p.pending == 0 || state.canScaleUpFor(p) {
 			continue
 		}

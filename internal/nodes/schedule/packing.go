@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/internal/output/humanize"
 )
 
@@ -25,7 +26,7 @@ func (plan *Plan) pack(state *clusterState, pods []*pod) []Finding {
 	trial := state.clone()
 	var findings []Finding
 	reported := map[*pod]bool{}
-	for _, p := range hardestFirst {
+	for p := range execution.While(plan.ctx, hardestFirst) {
 		if trial.placePending(p) == 0 || reported[p] {
 			continue
 		}

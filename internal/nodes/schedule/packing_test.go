@@ -101,7 +101,7 @@ func TestVerdictsHoldAgainstExhaustiveSearch(t *testing.T) {
 	for i := range cases {
 		bins, items, pools, workloads := randomProblem(random)
 		fits := canPack(bins, items)
-		shortages, _ := NewCluster(nil, pools).Plan(workloads, nil, "").CheckCapacity()
+		shortages, _ := NewCluster(nil, pools).Plan(t.Context(), workloads, nil, "").CheckCapacity()
 		certain := slices.IndexFunc(shortages, func(f Finding) bool { return f.Uncertainty == "" })
 		switch {
 		case certain >= 0 && fits:

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeheft/kubeheft/internal/content/placeholder"
+	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/internal/output/humanize"
 )
 
@@ -17,7 +18,7 @@ import (
 func (plan *Plan) CheckPlacement() []Finding {
 	var findings []Finding
 	nodes := plan.cluster.nodes
-	for _, p := range plan.pods {
+	for p := range execution.While(plan.ctx, plan.pods) {
 		if p.Replicas == 0 || len(p.filter.feasible.nodes) > 0 {
 			continue
 		}

@@ -2,12 +2,14 @@ package schedule
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -27,6 +29,8 @@ type Finding struct {
 
 // Plan is a set of workloads that are to be deployed to a cluster.
 type Plan struct {
+	// ctx cuts the checks short when it ends. Their findings are then of no use.
+	ctx     context.Context
 	cluster *Cluster
 	traits  versionTraits
 	pods    []*pod
@@ -35,14 +39,14 @@ type Plan struct {
 
 // Plan prepares the workloads' pods as the API server's admission would. objects are the other objects that are deployed
 // with the workloads: their LimitRanges, PriorityClasses and RuntimeClasses replace the snapshot's of the same name.
-func (c *Cluster) Plan(workloads []*Workload, objects []runtime.Object, kubeVersion string) *Plan {
+func (c *Cluster) Plan(ctx context.Context, workloads []*Workload, objects []runtime.Object, kubeVersion string) *Plan {
 	admission := c.Admission()
 	for _, object := range objects {
 		admission.Add(object)
 	}
-	plan := &Plan{cluster: c, traits: traitsOf(kubeVersion), sets: nodeSetCache{}}
+	plan := &Plan{ctx: ctx, cluster: c, traits: traitsOf(kubeVersion), sets: nodeSetCache{}}
 	filters := map[string]*nodeFilter{}
-	for _, w := range workloads {
+	for w := range execution.While(ctx, workloads) {
 		p, spec := newPod(w, admission, plan.traits)
 		constraints := constraintsOf(spec, w.isDaemonSet)
 		// Pods with the same constraints share a filter. Marshal cannot fail on these types.

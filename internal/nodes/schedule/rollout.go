@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/internal/nodes/snapshot"
 	"github.com/kubeheft/kubeheft/internal/output/humanize"
 )
@@ -60,7 +61,7 @@ func (plan *Plan) CheckRollouts(shortages []Finding) []Finding {
 	}
 	var findings []Finding
 	byPriority := map[int32]*lastingPods{}
-	for _, p := range pods {
+	for p := range execution.While(plan.ctx, pods) {
 		if _, needsExtraPod := p.Surge(p.Replicas); p.IsHook || !needsExtraPod || isShort[p] || !plan.isCertain(p) {
 			continue
 		}

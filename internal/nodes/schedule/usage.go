@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeheft/kubeheft/internal/execution"
 )
 
 // Usage is how full a workload's nodes become, in the resource of which the largest share is requested.
@@ -41,7 +43,7 @@ func (plan *Plan) usage(state *clusterState, pods []*pod, shortages []Finding) [
 	unplaced := slices.DeleteFunc(slices.Clone(pods), func(p *pod) bool { return p.isDaemonSet || p.RunsToCompletion })
 
 	var usages []Usage
-	for _, set := range sets {
+	for set := range execution.While(plan.ctx, sets) {
 		skip := slices.ContainsFunc(set.nodes, func(node int) bool { return state.nodes[node].isAutoscalerTemplate })
 		for other := range hasShortage {
 			skip = skip || set.contains(other)

@@ -99,7 +99,6 @@ type entryFile struct {
 	Ciphertext   []byte
 }
 
-
 // cipherFor returns an entry's cipher. Its key covers the build, the entry's slot and inputs, and each dependency's digest.
 func (s *Store) cipherFor(entry Entry, dependencies dependencyList, digestOf func(disk.Dependency) disk.Digest) cipher.AEAD {
 	hash := sha256.New()

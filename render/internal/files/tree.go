@@ -3,6 +3,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -52,6 +53,8 @@ type Tree struct {
 	// InputsOnly is as in variant.Variant.
 	InputsOnly bool
 
+	// ctx is nil unless SetContext was called.
+	ctx     context.Context
 	virtual virtualFiles
 	// symlinks is nil unless ForDiscovery or StartLog was called.
 	symlinks *disk.SymlinkResolver
@@ -69,6 +72,11 @@ func (t *Tree) ForDiscovery() *Tree {
 	copied.symlinks = new(disk.SymlinkResolver)
 	copied.smallFiles = &smallFileCache{content: map[string][]byte{}}
 	return &copied
+}
+
+// SetContext makes the tree's reads of the disk fail once ctx has ended, which soon ends any search through the tree.
+func (t *Tree) SetContext(ctx context.Context) {
+	t.ctx = ctx
 }
 
 // Abs converts a path of the tree to an absolute path with the operating system's separator.
@@ -102,6 +110,9 @@ func Within(file, dir string) bool {
 func (t *Tree) Resolve(path string) (string, error) {
 	if t.virtual.contains(path) {
 		return path, nil
+	}
+	if t.ctx != nil && t.ctx.Err() != nil {
+		return "", WrapError(path, t.ctx.Err())
 	}
 	abs, boundary := t.Abs(path), t.Root
 	if remote, isFetched := t.remoteContaining(abs); isFetched {

@@ -32,15 +32,17 @@ type root struct {
 // findRootsWithTimeout runs findRoots. After an error the search may still be running, so the planner must not be used.
 func (p *planner) findRootsWithTimeout(ctx context.Context) error {
 	tooSlow := fmt.Errorf("finding the apps took longer than %s: look for a huge .gitignore or kustomization, name fewer PATHs, or raise --timeout", p.DiscoveryTimeout)
-	ctx, stop := execution.WithWorkTimeout(ctx, p.DiscoveryTimeout, tooSlow)
+	searchCtx, stop := execution.WithWorkTimeout(ctx, p.DiscoveryTimeout, tooSlow)
 	defer stop()
-	_, isDone := execution.Await(ctx, func() error {
+	p.Tree.SetContext(searchCtx)
+	_, _ = execution.Await(searchCtx, func() error {
 		p.findRoots()
 		return nil
 	})
-	if !isDone {
-		return context.Cause(ctx)
+	if searchCtx.Err() != nil {
+		return context.Cause(searchCtx)
 	}
+	p.Tree.SetContext(context.WithoutCancel(ctx))
 	return nil
 }
 
