@@ -10,9 +10,6 @@ import (
 	"path/filepath"
 )
 
-// treeDirName is the NAME in the cache of a git checkout or an extracted artifact.
-const treeDirName = "tree"
-
 // extract creates dir and unpacks the regular files of a .tar.gz into it. It writes nothing outside dir.
 func extract(archive io.Reader, dir string) error {
 	const maxBytes, maxFiles = 1 << 30, 100_000

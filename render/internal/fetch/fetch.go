@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/kubeheft/kubeheft/internal/output/sanitize"
+	"github.com/kubeheft/kubeheft/internal/storage/remotes"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
@@ -23,18 +25,23 @@ const (
 
 // Fetcher fetches each remote once, however many apps need it. It is safe for concurrent use.
 type Fetcher struct {
-	cache     *cache
+	cache     *remotes.Cache
 	offline   bool
 	semaphore chan struct{}
 
-	remotes memo[manifest.Remote, files.Fetched]
+	fetched memo[manifest.Remote, files.Fetched]
 	// indexes holds each Helm repository's index.yaml, by the repository's URL.
 	indexes memo[string, index]
 }
 
 // New returns a fetcher whose cache is in dir. An offline fetcher only reads the cache.
 func New(dir string, offline bool) *Fetcher {
-	return &Fetcher{cache: newCache(dir), offline: offline, semaphore: make(chan struct{}, maxConcurrent)}
+	return &Fetcher{cache: remotes.Open(dir), offline: offline, semaphore: make(chan struct{}, maxConcurrent)}
+}
+
+// Close lets the remotes that were fetched be pruned. Nothing may read their files after that.
+func (f *Fetcher) Close() {
+	f.cache.Close()
 }
 
 // revision is the content that a remote currently resolves to.
@@ -51,15 +58,15 @@ type revision struct {
 
 // Fetch returns a remote's path in the cache, after downloading it if need be, or the reason why that failed.
 func (f *Fetcher) Fetch(ctx context.Context, remote manifest.Remote) files.Fetched {
-	fetched, _ := f.remotes.get(remote, func() (files.Fetched, error) { return f.fetch(ctx, remote), nil })
+	fetched, _ := f.fetched.get(remote, func() (files.Fetched, error) { return f.fetch(ctx, remote), nil })
 	return fetched
 }
 
 func (f *Fetcher) fetch(ctx context.Context, remote manifest.Remote) files.Fetched {
-	cached, isPinned, isCached := f.cache.lookup(remote)
+	entry, isCached := f.cache.Lookup(remote)
 	switch {
-	case isCached && (isPinned || f.offline):
-		return cached
+	case isCached && (entry.Pinned || f.offline):
+		return asFetched(entry)
 	case f.offline:
 		return files.Fetched{Problem: &manifest.Unchecked{
 			Cause: manifest.NotCached, Reason: files.DescribeRemote(remote) + " is not in the cache (offline)", Advice: "Run `kubeheft fetch` while online.",
@@ -74,7 +81,7 @@ func (f *Fetcher) fetch(ctx context.Context, remote manifest.Remote) files.Fetch
 	err := withRetries(ctx, func() error {
 		current, err := f.resolve(ctx, remote)
 		if err == nil {
-			fetched, err = f.cache.store(ctx, remote, current)
+			fetched, err = f.store(ctx, remote, current)
 		}
 		return err
 	})
@@ -82,11 +89,25 @@ func (f *Fetcher) fetch(ctx context.Context, remote manifest.Remote) files.Fetch
 	case err == nil:
 		return fetched
 	case isCached && isUnreachable(err):
+		cached := asFetched(entry)
 		cached.Note = fmt.Sprintf("%s cannot be reached, so the cached %s was used", files.DescribeRemote(remote), cached.Revision)
 		return cached
 	default:
 		return files.Fetched{Problem: fetchProblem(remote, err)}
 	}
+}
+
+// store puts a revision in the cache.
+func (f *Fetcher) store(ctx context.Context, remote manifest.Remote, current revision) (files.Fetched, error) {
+	entry, err := f.cache.Store(remote, remotes.Revision{
+		ID: current.id, Version: current.version, Pinned: current.isPinned, Description: files.DescribeRemote(remote),
+		Download: func(dir string) (string, error) { return current.download(ctx, dir) },
+	})
+	return asFetched(entry), err
+}
+
+func asFetched(entry remotes.Entry) files.Fetched {
+	return files.Fetched{CacheDir: filepath.Dir(entry.Path), Path: entry.Path, Revision: entry.Version}
 }
 
 // resolve finds the revision that a remote currently refers to.

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/kubeheft/kubeheft/internal/storage/remotes"
 )
 
 func FuzzExtractStaysInItsFolder(f *testing.F) {
@@ -31,9 +33,9 @@ func FuzzExtractStaysInItsFolder(f *testing.F) {
 			return
 		}
 		dir := t.TempDir()
-		err := extract(&archive, filepath.Join(dir, treeDirName))
+		err := extract(&archive, filepath.Join(dir, remotes.TreeName))
 		if plainName.MatchString(name) {
-			if info, statErr := os.Lstat(filepath.Join(dir, treeDirName, name)); err != nil || statErr != nil || !info.Mode().IsRegular() {
+			if info, statErr := os.Lstat(filepath.Join(dir, remotes.TreeName, name)); err != nil || statErr != nil || !info.Mode().IsRegular() {
 				t.Errorf("%s is not extracted: %v", name, errors.Join(err, statErr))
 			}
 		}
@@ -74,24 +76,4 @@ func FuzzSelectVersion(f *testing.F) {
 			t.Errorf("%q is not the highest of %v", chosen, matching)
 		}
 	})
-}
-
-func TestCacheFollowsNoLink(t *testing.T) {
-	c, elsewhere := newCache(t.TempDir()), t.TempDir()
-	if err := errors.Join(c.ensureDirs(), os.Mkdir(filepath.Join(c.dir, "content", "own"), 0o700)); err != nil {
-		t.Fatal(err)
-	}
-	for _, dir := range []string{elsewhere, filepath.Join(c.dir, "content", "own")} {
-		if _, err := saveFile(dir, "file", nil); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := os.Symlink(elsewhere, filepath.Join(c.dir, "content", "link")); err != nil {
-		t.Skip(err)
-	}
-	for p, want := range map[pointer]bool{{Content: "own", Name: "file"}: true, {Content: "link", Name: "file"}: false, {Content: ".", Name: "link"}: false} {
-		if _, found := c.resolvePointer(p); found != want {
-			t.Errorf("%v: found is %v", p, found)
-		}
-	}
 }

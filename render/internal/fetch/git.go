@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/kubeheft/kubeheft/internal/storage/git"
+	"github.com/kubeheft/kubeheft/internal/storage/remotes"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -31,7 +32,7 @@ const noRepositoryFlag = "--git-dir=" + os.DevNull
 func resolveCommit(ctx context.Context, remote manifest.Remote) (revision, error) {
 	revisionAt := func(commit, ref string, isPinned bool) revision {
 		return revision{version: commit, id: commit, isPinned: isPinned, download: func(ctx context.Context, dir string) (string, error) {
-			return treeDirName, checkOut(ctx, remote.URL, commit, ref, dir)
+			return remotes.TreeName, checkOut(ctx, remote.URL, commit, ref, dir)
 		}}
 	}
 	wanted := cmp.Or(remote.Version, "HEAD")
@@ -72,10 +73,9 @@ func resolveCommit(ctx context.Context, remote manifest.Remote) (revision, error
 	return revisionAt(commits[tagPrefix+tag], tagPrefix+tag, false), nil
 }
 
-// checkOut fetches ref into a bare repository in dir, and writes the commit's files to the folder treeDirName beside
-// it.
+// checkOut fetches ref into a bare repository in dir, and writes the commit's files to a folder beside it.
 func checkOut(ctx context.Context, url, commit, ref, dir string) error {
-	tree := filepath.Join(dir, treeDirName)
+	tree := filepath.Join(dir, remotes.TreeName)
 	if err := os.Mkdir(tree, 0o700); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func checkOut(ctx context.Context, url, commit, ref, dir string) error {
 	if err := checkTreeSize(ctx, dir, commit); err != nil {
 		return err
 	}
-	return run("--work-tree="+treeDirName, "-c", "core.bare=false", "-c", "core.autocrlf=false", "read-tree", "--reset", "-u", commit+"^{tree}")
+	return run("--work-tree="+remotes.TreeName, "-c", "core.bare=false", "-c", "core.autocrlf=false", "read-tree", "--reset", "-u", commit+"^{tree}")
 }
 
 // Git tells these failures apart only in the text that it prints.

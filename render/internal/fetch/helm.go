@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kubeheft/kubeheft/internal/storage/remotes"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -76,12 +77,9 @@ func (f *Fetcher) resolveChart(ctx context.Context, remote manifest.Remote) (rev
 		if err := entry.verify(archive); err != nil {
 			return "", err
 		}
-		return saveFile(dir, chartFileName, archive)
+		return saveFile(dir, remotes.ChartName, archive)
 	}}, nil
 }
-
-// chartFileName is the NAME in the cache of a chart's archive.
-const chartFileName = "chart.tgz"
 
 // verify checks that a download has the digest that the index lists, and is gzip data.
 func (e indexEntry) verify(archive []byte) error {

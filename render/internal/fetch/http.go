@@ -15,6 +15,7 @@ import (
 
 	"oras.land/oras-go/v2/registry/remote/retry"
 
+	"github.com/kubeheft/kubeheft/internal/storage/remotes"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -75,7 +76,7 @@ func resolveFile(ctx context.Context, remote manifest.Remote) (revision, error) 
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(body))
 	return revision{
 		version: digest, id: digest, isPinned: versionInPath.MatchString(remote.URL),
-		download: func(_ context.Context, dir string) (string, error) { return saveFile(dir, "file", body) },
+		download: func(_ context.Context, dir string) (string, error) { return saveFile(dir, remotes.FileName, body) },
 	}, err
 }
 

@@ -22,6 +22,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/kubeheft/kubeheft/internal/storage/remotes"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -150,9 +151,9 @@ func downloadLayer(ctx context.Context, repository *orasremote.Repository, descr
 		return "", err
 	}
 	if chartIndex >= 0 {
-		return saveFile(dir, chartFileName, layer)
+		return saveFile(dir, remotes.ChartName, layer)
 	}
-	return treeDirName, extract(bytes.NewReader(layer), filepath.Join(dir, treeDirName))
+	return remotes.TreeName, extract(bytes.NewReader(layer), filepath.Join(dir, remotes.TreeName))
 }
 
 // registryError converts an error of the ORAS library to a statusError, where it stands for an HTTP status.
