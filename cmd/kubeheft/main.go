@@ -101,7 +101,7 @@ cluster. Start with "kubeheft check" in a repository.`,
 	})
 	root.AddCommand(
 		newCheckCommand(), newDiffCommand(), newFixCommand(), newRenderCommand(), newFitCommand(), newTopCommand(), newTrendCommand(),
-		newFetchCommand(), newClusterCommand(), newDoctorCommand(), newPreCommitCommand(), newActionCommand(), newArgoCDCommand(),
+		newFetchCommand(), newCacheCommand(), newClusterCommand(), newDoctorCommand(), newPreCommitCommand(), newActionCommand(), newArgoCDCommand(),
 		newInitCommand(), newExplainCommand(), newCompletionCommand(), newVersionCommand(),
 	)
 	return root

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -53,6 +54,7 @@ func TestScripts(t *testing.T) {
 			"pack":    pack,
 			"resave":  resave,
 			"tree":    tree,
+			"age":     age,
 			"serve":   serve,
 			"server":  control,
 			"commit":  commit,
@@ -198,5 +200,19 @@ func tree(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		_, err = fmt.Fprintln(ts.Stdout(), name, info.Size(), info.ModTime())
 		return err
+	}))
+}
+
+// age DIR DAYS makes everything under a folder older by that many days, but for symbolic links.
+func age(ts *testscript.TestScript, _ bool, args []string) {
+	days, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	ts.Check(filepath.WalkDir(ts.MkAbs(args[0]), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		info, err := entry.Info()
+		ts.Check(err)
+		return os.Chtimes(path, time.Time{}, info.ModTime().AddDate(0, 0, -days))
 	}))
 }
