@@ -178,21 +178,15 @@ func (c *Cache) Store(remote manifest.Remote, current Revision) (Entry, error) {
 		return Entry{}, err
 	}
 	p := pointer{Content: cacheKey(remote, current.ID), Version: current.Version, Pinned: current.Pinned, Description: current.Description}
-	folder := filepath.Join(c.dir, "content", p.Content)
 	for range maxAttempts {
-		if onlyEntryName(folder) == "" {
-			if err := c.download(current, folder); err != nil {
-				return Entry{}, err
-			}
-		}
-		p.Name = onlyEntryName(folder)
-		entry, err := c.use(p)
+		entry, err := c.useOrDownload(p, current)
 		if errors.Is(err, errGone) {
 			continue
 		}
 		if err != nil {
 			return Entry{}, err
 		}
+		p.Name = filepath.Base(entry.Path)
 		encoded, err := json.Marshal(p)
 		if err != nil {
 			return Entry{}, err
@@ -200,6 +194,24 @@ func (c *Cache) Store(remote manifest.Remote, current Revision) (Entry, error) {
 		return entry, c.writeAtomically(c.pointerPath(remote), encoded)
 	}
 	return Entry{}, fmt.Errorf("%w in %s", errGone, c.dir)
+}
+
+// useOrDownload holds the revision in the folder p.Content, after downloading it if need be.
+func (c *Cache) useOrDownload(p pointer, current Revision) (Entry, error) {
+	folder := filepath.Join(c.dir, "content", p.Content)
+	if onlyEntryName(folder) == "" {
+		tempDir, err := os.MkdirTemp(filepath.Join(c.dir, "tmp"), "")
+		if err != nil {
+			return Entry{}, err
+		}
+		// Removing what git leaves there takes a while, so it waits until the revision is held.
+		defer os.RemoveAll(tempDir)
+		if err := download(current, tempDir, folder); err != nil {
+			return Entry{}, err
+		}
+	}
+	p.Name = onlyEntryName(folder)
+	return c.use(p)
 }
 
 // onlyEntryName returns the name of the single entry of a folder under content/, or "" if there is none.
@@ -210,13 +222,8 @@ func onlyEntryName(folder string) string {
 	return ""
 }
 
-// download downloads a revision under tmp/, and renames it to folder.
-func (c *Cache) download(current Revision, folder string) error {
-	tempDir, err := os.MkdirTemp(filepath.Join(c.dir, "tmp"), "")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(tempDir)
+// download downloads a revision into tempDir, and renames it to folder.
+func download(current Revision, tempDir, folder string) error {
 	name, err := current.Download(tempDir)
 	if err != nil {
 		return err

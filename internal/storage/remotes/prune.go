@@ -141,7 +141,7 @@ func removeDanglingPointers(root *os.Root) error {
 	})
 }
 
-// These match the folders that download and removeSource make under tmp/.
+// These match the folders that useOrDownload and removeSource make under tmp/.
 var (
 	downloadName = regexp.MustCompile(`^[0-9]+$`)
 	trashName    = regexp.MustCompile(`^pruned-[A-Z2-7]+$`)
