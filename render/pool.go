@@ -71,6 +71,7 @@ func (r *Repository) startPool(options Options) (*pool, func()) {
 		for _, process := range p.idle {
 			process.Stop()
 		}
+		p.fetcher.Close()
 		if options.CacheDir == "" {
 			_ = os.RemoveAll(fetchDir)
 		}

@@ -41,6 +41,11 @@ func Run[T any](ctx context.Context, options Options, step func(context.Context,
 	tempDir := filepath.Join(os.TempDir(), "kubeheft-"+rand.Text())
 	defer os.RemoveAll(tempDir)
 	return runUntilDone(ctx, func() (result T, err error) {
+		bound, err := newCacheBound(options)
+		if err != nil {
+			return result, err
+		}
+		defer bound.enforce(ctx)
 		p, err := newPipeline(ctx, options, tempDir)
 		if err != nil {
 			return result, err
