@@ -9,13 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
 // compareWithLoop measures `kubeheft check` of a whole repository, without a cache and with a full one, against a loop of commands that only render.
-func compareWithLoop(b *testing.B, loop job) {
+// With paths, kubeheft is given those.
+func compareWithLoop(b *testing.B, loop job, paths ...string) {
 	b.Helper()
-	costs := measure(b, loop, checkJob(loop.dir, "--no-cache"), withWarmCache(b, checkJob(loop.dir, "--cache-dir", b.TempDir())))
+	cold, warm := slices.Concat(paths, []string{"--no-cache"}), slices.Concat(paths, []string{"--cache-dir", b.TempDir()})
+	costs := measure(b, loop, checkJob(loop.dir, cold...), withWarmCache(b, checkJob(loop.dir, warm...)))
 	report(b, "no-cache", costs[1], costs[0])
 	report(b, "unchanged", costs[2], costs[0])
 }
@@ -58,7 +61,7 @@ func BenchmarkRepository(b *testing.B) {
 	compareWithLoop(b, apps)
 }
 
-// BenchmarkEveryKustomization compares with a loop that also builds the bases, as a script would that cannot tell bases from apps.
+// BenchmarkEveryKustomization gives both sides every kustomization that builds offline, bases too, as a script would that cannot tell bases from apps.
 func BenchmarkEveryKustomization(b *testing.B) {
 	if *repository == "" {
 		b.Skip("-repo names none")
@@ -78,7 +81,11 @@ func BenchmarkEveryKustomization(b *testing.B) {
 	}
 	every := renderLoop(b, folders...)
 	fmt.Printf("The loop builds %d of the %d kustomizations.\n", len(every.commands), len(folders))
-	compareWithLoop(b, every)
+	var named []string
+	for _, command := range every.commands {
+		named = append(named, command[len(command)-1])
+	}
+	compareWithLoop(b, every, named...)
 }
 
 // renderLoop returns a job with one helm or kustomize command for each app under the paths. It leaves out the apps that either side cannot render.

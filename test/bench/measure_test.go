@@ -24,6 +24,7 @@ var (
 	tools      = flag.String("tools", "../../.tools", "the folder that .ci/install fills")
 	runs       = flag.Int("runs", 5, "how many times each side runs; the median counts")
 	repository = flag.String("repo", "", "a repository to measure, besides the generated ones")
+	govuk      = flag.String("govuk", "", "a clone of alphagov/govuk-helm-charts, to measure a comparison in")
 	chart      = flag.String("chart", "", "a chart that takes Traefik's ports, to measure with 10,000 of them")
 )
 
