@@ -39,19 +39,30 @@ func CELCosts(w *Write) []SchemaCost {
 // crdVerdict validates a CRD. The verdict is empty for any other object.
 func (w *Write) crdVerdict() apiserver.CRDVerdict {
 	if _, isCRD := w.Outline().(*apiextensionsv1.CustomResourceDefinition); isCRD && w.validatedCRD == nil {
-		w.validatedCRD = new(cached(w.crdCache, &w.crdCache.verdicts, w.verdictKey(manifest.Create), func() apiserver.CRDVerdict {
-			crd, _ := w.Decoded().(*apiextensionsv1.CustomResourceDefinition)
-			return apiserver.ValidateCRD(crd, w.request.Object)
-		}))
+		w.validatedCRD = new(w.validateCRD())
 	}
 	return *cmp.Or(w.validatedCRD, &apiserver.CRDVerdict{})
 }
 
-// verdictKey covers all that apiserver.ValidateCRD reads of a CRD that is sent by the given method.
-func (w *Write) verdictKey(method manifest.Method) [sha256.Size]byte {
+func (w *Write) validateCRD() apiserver.CRDVerdict {
+	validate := func() apiserver.CRDVerdict {
+		crd, _ := w.Decoded().(*apiextensionsv1.CustomResourceDefinition)
+		return apiserver.ValidateCRD(crd, w.request.Object)
+	}
+	// A CRD whose descriptions a fix has removed shares the original's verdict. A refusal is not shared, since it may quote a description.
+	if w.crdShape != nil {
+		if verdict := cached(w.crdCache, &w.crdCache.verdicts, w.verdictKey("shape", w.crdShape), validate); len(verdict.Refusals) == 0 {
+			return verdict
+		}
+	}
+	return cached(w.crdCache, &w.crdCache.verdicts, w.verdictKey("spec", w.fields["spec"]), validate)
+}
+
+// verdictKey covers all that apiserver.ValidateCRD reads of a CRD, given its spec in the named form.
+func (w *Write) verdictKey(form string, spec []byte) [sha256.Size]byte {
 	crd, _ := w.Outline().(*apiextensionsv1.CustomResourceDefinition)
 	approval, hasApproval := crd.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation]
-	return sha256.Sum256(fmt.Appendf(nil, "verdict %s %q %q %t %x", method, crd.Name, approval, hasApproval, sha256.Sum256(w.fields["spec"])))
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t %x", form, crd.Name, approval, hasApproval, sha256.Sum256(spec)))
 }
 
 // crdRefusals returns what the validation of a CRD refuses, apart from the cost of its rules.
@@ -68,7 +79,8 @@ func (w *Write) crdRefusals(method manifest.Method) []apiserver.Refusal {
 			return nil
 		}
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
-		refusals = cached(w.crdCache, &w.crdCache.verdicts, w.verdictKey(method), func() apiserver.CRDVerdict { return apiserver.ValidateCRD(crd, content) }).Refusals
+		key := w.verdictKey("spec before nulls are dropped", w.fields["spec"])
+		refusals = cached(w.crdCache, &w.crdCache.verdicts, key, func() apiserver.CRDVerdict { return apiserver.ValidateCRD(crd, content) }).Refusals
 	}
 	// The name is made of the plural and the group. Any other placeholder is in the field that is refused.
 	refusals = slices.Clone(refusals)

@@ -35,7 +35,7 @@ func (w *Write) receive() (err error) {
 }
 
 func (w *Write) receiveOutline(spec apiserver.CRDSpec) error {
-	w.content = withoutSchemas(w.request.Object)
+	w.content, w.crdShape = withoutSchemas(w.request.Object), spec.Shape[:]
 	body, err := encode(w.content)
 	if err != nil {
 		return err

@@ -75,6 +75,8 @@ type Write struct {
 	// validatedCRD is the verdict on an object that is itself a CRD, once it has been taken from crdCache.
 	crdCache     *CRDCache
 	validatedCRD *apiserver.CRDVerdict
+	// crdShape is nil unless the object is a CRD with a well-formed spec.
+	crdShape []byte
 }
 
 // Prepare loads the schemas of the built-in kinds, which takes a tenth of a second. Calling it is optional: a caller

@@ -1,11 +1,14 @@
 package apiserver
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"slices"
 
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeheft/kubeheft/internal/content/nested"
 )
 
 // CRDSpec is all that an Object's sizes and refusals take from the schemas in a CRD's spec. It is plain data, so that a cache can hold it.
@@ -14,6 +17,8 @@ type CRDSpec struct {
 	IsWellFormed bool
 	// StoredSize is how many bytes the stored CRD has more than one with an empty spec.
 	StoredSize int64
+	// Shape is equal for specs that differ only in descriptions which are no concern of validation.
+	Shape [sha256.Size]byte
 }
 
 // CRDSpec sums up the spec of a CRD that was received whole.
@@ -24,7 +29,7 @@ func (o *Object) CRDSpec() CRDSpec {
 	}
 	isMalformed := slices.ContainsFunc(o.misfits, func(m misfit) bool { return m.at.path()[0] == "spec" }) ||
 		slices.ContainsFunc(o.conversionRefusals(), func(refusal Refusal) bool { return len(refusal.Path) == 0 || refusal.Path[0] == "spec" })
-	return CRDSpec{IsWellFormed: !isMalformed, StoredSize: o.crdSpecSize}
+	return CRDSpec{IsWellFormed: !isMalformed, StoredSize: o.crdSpecSize, Shape: shapeOf(nested.Map(o.content, "spec"), crd.Spec.Validation != nil)}
 }
 
 // ReceiveCRDOutline is Receive for a CRD with a well-formed spec, from whose request the schemas have been removed.

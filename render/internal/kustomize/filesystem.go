@@ -17,6 +17,8 @@ type fileSystem struct {
 	replaced map[string][]byte
 	// onRead is Options.OnRead.
 	onRead func(file string)
+	// standIns is nil if Kustomize is to see the files as they are.
+	standIns *schemaStandIns
 }
 
 var _ filesys.FileSystem = fileSystem{}
@@ -30,7 +32,7 @@ func (f fileSystem) ReadFile(name string) ([]byte, error) {
 	if err == nil && f.onRead != nil {
 		f.onRead(file)
 	}
-	return data, err
+	return f.standIns.hide(data), err
 }
 
 func (f fileSystem) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {

@@ -48,7 +48,6 @@ func render(tree *files.Tree, dir string, app manifest.App, edits Options, skips
 	if err != nil {
 		return nil, err
 	}
-	dir = path.Dir(top.Path)
 	p := &preprocessor{tree: tree, app: app, visited: map[string]*File{}}
 	if err := cmp.Or(p.visitKustomization(top, includeChain{}), p.firstUnavailable); err != nil {
 		return nil, err
@@ -67,25 +66,36 @@ func render(tree *files.Tree, dir string, app manifest.App, edits Options, skips
 	if err != nil {
 		return nil, err
 	}
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	// Flux lets a kustomization read files outside its folder, and Argo CD often does. The tree still confines reads to
-	// the repository.
-	options.LoadRestrictions = types.LoadRestrictionsNone
-	built, err := krusty.MakeKustomizer(options).Run(fileSystem{tree: tree, replaced: replaced, onRead: edits.OnRead}, tree.Abs(dir))
-	if err != nil {
-		if syntaxErr := p.firstSyntaxError(); syntaxErr != nil {
-			return nil, syntaxErr
-		}
-		return nil, convertBuildError(tree, top, err)
+	view := fileSystem{tree: tree, replaced: replaced, onRead: edits.OnRead, standIns: &schemaStandIns{}}
+	objects, err := p.build(view, top)
+	if view.standIns.hidesAny() && (err != nil || !view.standIns.wereLeftAlone()) {
+		view.standIns = nil
+		objects, err = p.build(view, top)
 	}
-	objects, err := objectsOf(built, top, newOriginLocator(tree, dir))
 	for i, object := range objects {
 		if p.hasCiphertext && placeholder.IsEncrypted(string(object.JSON)) {
 			objects[i].Estimate = "its values are encrypted"
 		}
 	}
 	return objects, err
+}
+
+// build runs Kustomize on the top kustomization.
+func (p *preprocessor) build(view fileSystem, top *File) ([]manifest.Object, error) {
+	dir := path.Dir(top.Path)
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	// Flux lets a kustomization read files outside its folder, and Argo CD often does. The tree still confines reads to
+	// the repository.
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	built, err := krusty.MakeKustomizer(options).Run(view, p.tree.Abs(dir))
+	if err != nil {
+		if syntaxErr := p.firstSyntaxError(); syntaxErr != nil {
+			return nil, syntaxErr
+		}
+		return nil, convertBuildError(p.tree, top, err)
+	}
+	return objectsOf(built, top, newOriginLocator(p.tree, dir), view.standIns)
 }
 
 // readDataFiles puts the files that ConfigMaps and Secrets are generated from into the tree's log, as a build would.
@@ -160,7 +170,7 @@ func (p *preprocessor) editedFiles(top *File) (map[string][]byte, error) {
 }
 
 // objectsOf converts Kustomize's result to objects, each located at the document that it came from.
-func objectsOf(built resmap.ResMap, top *File, locator *originLocator) ([]manifest.Object, error) {
+func objectsOf(built resmap.ResMap, top *File, locator *originLocator, standIns *schemaStandIns) ([]manifest.Object, error) {
 	var objects []manifest.Object
 	for _, resource := range built.Resources() {
 		location := manifest.Location{File: top.Path}
@@ -176,7 +186,7 @@ func objectsOf(built resmap.ResMap, top *File, locator *originLocator) ([]manife
 		if err != nil {
 			return nil, documents.YAMLError(location.File, 1, err)
 		}
-		document := documents.Document{Location: location, JSON: encoded}
+		document := documents.Document{Location: location, JSON: standIns.restore(encoded)}
 		found, err := document.Objects(document.Header())
 		if err != nil {
 			return nil, err
