@@ -6,20 +6,62 @@ import (
 	"slices"
 	"sync"
 
+	jsoniter "github.com/json-iterator/go"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubeheft/kubeheft/budgets/internal/apiserver"
 	"github.com/kubeheft/kubeheft/internal/content/nested"
+	"github.com/kubeheft/kubeheft/manifest"
 )
 
-// receive decodes the request. A CRD's schemas are nearly all of the work, and one CRD is met again in each overlay and in
-// each trial of a fix. So they are decoded once for each distinct spec, and then left out.
+// A CRD's schemas are nearly all of the work on it, and one CRD is met again in each overlay and in each trial of a fix.
+// So each distinct spec is decoded once. After that a Write has only the CRD's outline, without the schemas, until they are needed.
+
+// parseOutline returns the outline of a CRD whose spec the cache knows, and the whole spec as JSON. It returns nil for any other object.
+func (c *CRDCache) parseOutline(object manifest.Object) (outline map[string]any, spec []byte) {
+	if object.APIVersion != apiextensionsv1.SchemeGroupVersion.String() || object.Kind != "CustomResourceDefinition" {
+		return nil, nil
+	}
+	// This library passes over a value several times faster than encoding/json does.
+	fields, iterator := encodedFields{}, jsoniter.ParseBytes(jsoniter.ConfigDefault, object.JSON)
+	iterator.ReadMapCB(func(iterator *jsoniter.Iterator, name string) bool {
+		fields[name] = iterator.SkipAndReturnBytes()
+		return true
+	})
+	spec = fields["spec"]
+	known, isKnown := c.outlines.Load(sha256.Sum256(spec))
+	if !isKnown || iterator.Error != nil || fields["sops"] != nil {
+		return nil, nil
+	}
+	fields["spec"], _ = known.([]byte)
+	if utiljson.Unmarshal(fields.join(), &outline) != nil {
+		return nil, nil
+	}
+	return outline, spec
+}
+
+// parseSchemas completes a request that has only a CRD's outline.
+func (w *Write) parseSchemas() {
+	if w.lacksSchemas {
+		var spec map[string]any
+		// The same bytes have been decoded before.
+		_ = utiljson.Unmarshal(w.fields["spec"], &spec)
+		w.request.Object["spec"], w.lacksSchemas = spec, false
+	}
+}
+
+// receive decodes the request as the API server would.
 func (w *Write) receive() (err error) {
 	w.content = w.request.Object
-	w.whole = sync.OnceValues(func() (*apiserver.Object, error) { return apiserver.Receive(w.kind, w.request.Object, w.body) })
+	w.whole = sync.OnceValues(func() (*apiserver.Object, error) {
+		w.parseSchemas()
+		return apiserver.Receive(w.kind, w.request.Object, w.body)
+	})
 	// Client-side apply drops nulls, and so would send another spec.
 	if w.request.GroupVersionKind() == apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") && !mayHaveNulls(w.fields["spec"]) {
-		spec := cached(w.crdCache, &w.crdCache.specs, sha256.Sum256(w.fields["spec"]), func() apiserver.CRDSpec {
+		digest := sha256.Sum256(w.fields["spec"])
+		spec := cached(w.crdCache, &w.crdCache.specs, digest, func() apiserver.CRDSpec {
 			whole, err := w.whole()
 			if err != nil {
 				return apiserver.CRDSpec{}
@@ -27,20 +69,21 @@ func (w *Write) receive() (err error) {
 			return whole.CRDSpec()
 		})
 		if spec.IsWellFormed {
-			return w.receiveOutline(spec)
+			return w.receiveOutline(spec, digest)
 		}
 	}
 	w.received, err = w.whole()
 	return err
 }
 
-func (w *Write) receiveOutline(spec apiserver.CRDSpec) error {
+func (w *Write) receiveOutline(spec apiserver.CRDSpec, digest [sha256.Size]byte) error {
 	w.content, w.crdShape = withoutSchemas(w.request.Object), spec.Shape[:]
-	body, err := encode(w.content)
+	fields, err := encodeFields(w.content)
 	if err != nil {
 		return err
 	}
-	w.received, err = apiserver.ReceiveCRDOutline(w.kind, w.content, body, spec)
+	w.crdCache.outlines.Store(digest, fields["spec"])
+	w.received, err = apiserver.ReceiveCRDOutline(w.kind, w.content, fields.join(), spec)
 	return err
 }
 

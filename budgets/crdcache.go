@@ -23,6 +23,8 @@ type CRDCache struct {
 	compiled onceMap[*apiserver.CRD]
 	specs    onceMap[apiserver.CRDSpec]
 	verdicts onceMap[apiserver.CRDVerdict]
+	// outlines has the JSON of each well-formed spec without its schemas, by the digest of the whole spec's JSON.
+	outlines sync.Map
 }
 
 // onceMap computes the value of each key once. A second caller waits for the first.

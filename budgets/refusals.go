@@ -72,6 +72,7 @@ func Refusals(w *Write) ([]Refusal, error) {
 	if len(all) == 0 {
 		return w.refusals, nil
 	}
+	w.parseSchemas()
 	clientSide, err := w.clientSideRefusals(asSent)
 	if err != nil {
 		return nil, err

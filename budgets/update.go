@@ -34,6 +34,8 @@ func NewUpdate(live, next *Write) *Update {
 	if policy == deployer.LeaveAlone || policy == deployer.Recreate {
 		return nil
 	}
+	live.parseSchemas()
+	next.parseSchemas()
 	update := &Update{Live: live, Next: next, RecreatesIfInvalid: policy == deployer.RecreateIfInvalid}
 	update.merged, update.sizes = sync.OnceValues(update.computeMerge), sync.OnceValues(update.computeSizes)
 	return update

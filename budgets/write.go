@@ -47,6 +47,8 @@ type Write struct {
 	deployer deployer.Deployer
 	role     manifest.Role
 	request  *unstructured.Unstructured
+	// lacksSchemas is set while request has only the outline of a CRD: see parseSchemas.
+	lacksSchemas bool
 	// body is the request as JSON, and fields has its parts. lastApplied is the value that kubectl would give the last-applied annotation.
 	body        []byte
 	fields      encodedFields
@@ -54,7 +56,7 @@ type Write struct {
 	// scopeUnknown is true when the object was given a namespace although its kind may be cluster-scoped.
 	scopeUnknown bool
 	// received is the request as the API server decodes it. receivedWithoutNulls is the same for a client-side apply,
-	// which drops null fields. Either may lack a CRD's schemas: see receive. content is the request that they are decoded from.
+	// which drops null fields. Either may lack a CRD's schemas: see crd_outline.go. content is the request that they are decoded from.
 	received, receivedWithoutNulls *apiserver.Object
 	content                        map[string]any
 	// whole is received with a CRD's schemas. It does its work once.
@@ -88,9 +90,19 @@ func Prepare() {
 // NewWrite models how the app's deployer sends the object, and how the API server decodes it. It returns nil for an
 // object that the deployer never sends.
 func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Write, error) {
+	if catalog == nil {
+		catalog = NewCatalog(nil, nil)
+	}
 	request := &unstructured.Unstructured{}
-	if err := utiljson.Unmarshal(object.JSON, &request.Object); err != nil {
-		return nil, err
+	var wholeSpec []byte
+	// Flux rewrites a spec, and so needs all of it.
+	if !app.Deployer.Traits().FluxControllers {
+		request.Object, wholeSpec = catalog.cache.parseOutline(object)
+	}
+	if wholeSpec == nil {
+		if err := utiljson.Unmarshal(object.JSON, &request.Object); err != nil {
+			return nil, err
+		}
 	}
 	_, hasSOPSMetadata := request.Object["sops"]
 	isEncrypted := hasSOPSMetadata && placeholder.IsEncrypted(string(object.JSON))
@@ -111,9 +123,6 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 	write.Lasting = write.deployer.StaysInCluster(request)
 	write.Transient = len(write.deployer.HookEvents(request)) > 0 || request.GetName() == ""
 
-	if catalog == nil {
-		catalog = NewCatalog(nil, nil)
-	}
 	write.crdCache, write.customVerdicts = catalog.cache, map[manifest.Method]apiserver.CustomVerdict{}
 	write.installedCRDs = catalog.installedCRDs(request.GroupVersionKind().GroupKind())
 	kind := catalog.kind(request.GroupVersionKind())
@@ -126,6 +135,9 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 	var err error
 	if write.fields, err = encodeFields(request.Object); err != nil {
 		return nil, err
+	}
+	if wholeSpec != nil {
+		write.fields["spec"], write.lacksSchemas = wholeSpec, true
 	}
 	write.body = write.fields.join()
 	// This mirrors GetModifiedConfiguration in kubectl's pkg/util.

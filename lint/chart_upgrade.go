@@ -58,7 +58,7 @@ func newChartUpgrade(rendered *manifest.Rendered, install []*task, neighbourFilt
 		return object.Kind == "CustomResourceDefinition" && byJSON[string(object.JSON)] == nil
 	}
 	if objects := rendered.Upgrade.Objects; slices.ContainsFunc(objects, isChangedCRD) {
-		crds = policy.Memo.crdCache().NewCatalog(objects, crds, crds)
+		crds = policy.Memo.CRDs().NewCatalog(objects, crds, crds)
 	}
 	u := &chartUpgrade{install: install, all: tasksOf(new(rendered.AsUpgrade()), crds, neighbourFilter, policy)}
 	for i, t := range u.all {

@@ -88,7 +88,7 @@ func Check(inventory manifest.Inventory, policy Policy) manifest.Report {
 // measureApps measures each object and each release by itself, and returns the finished tasks of each app.
 // The first neighbourCount apps are neighbours.
 func measureApps(apps []manifest.Rendered, neighbourCount int, policy Policy) [][]*task {
-	catalogs := catalogsOf(apps, policy.Memo.crdCache())
+	catalogs := catalogsOf(apps, policy.Memo.CRDs())
 	filter := newRelevanceFilter(apps, neighbourCount, policy)
 
 	tasks, saveToMemo := make([][]*task, len(apps)), make([]func(), len(apps))

@@ -43,16 +43,16 @@ func liveKeyOf(app *manifest.App, object *manifest.Object) liveKey {
 // liveIndex finds the live object that a write would meet.
 type liveIndex map[liveKey][]liveObject
 
-func newLiveIndex(apps []manifest.Rendered) liveIndex {
+func newLiveIndex(apps []manifest.Rendered, shared *budgets.CRDCache) liveIndex {
 	var objects []manifest.Object
 	for _, rendered := range apps {
 		objects = append(objects, rendered.Objects...)
 	}
-	repositoryCRDs := budgets.NewCatalog(objects, nil)
+	repositoryCRDs := shared.NewCatalog(objects, nil, nil)
 	index := liveIndex{}
 	for i := range apps {
 		rendered := &apps[i]
-		crds := budgets.NewCatalog(rendered.Objects, repositoryCRDs)
+		crds := shared.NewCatalog(rendered.Objects, nil, repositoryCRDs)
 		for j := range rendered.Objects {
 			if object := &rendered.Objects[j]; object.Name != "" && rendered.Unchecked == nil {
 				key := liveKeyOf(&rendered.App, object)

@@ -38,10 +38,11 @@ func (m *Memo) WithoutStore() *Memo {
 
 // OnlyCRDs returns a memo that shares m's compiled CRDs, and keeps no measurements. It is for checks in which few objects recur.
 func (m *Memo) OnlyCRDs() *Memo {
-	return &Memo{crds: m.crdCache()}
+	return &Memo{crds: m.CRDs()}
 }
 
-func (m *Memo) crdCache() *budgets.CRDCache {
+// CRDs returns what the memo knows of CRDs, for a caller that decodes objects itself.
+func (m *Memo) CRDs() *budgets.CRDCache {
 	if m == nil {
 		return new(budgets.CRDCache)
 	}

@@ -26,7 +26,7 @@ func measureUpdates(tasks []*task, policy Policy) {
 	if len(policy.Live) == 0 {
 		return
 	}
-	index := newLiveIndex(policy.Live)
+	index := newLiveIndex(policy.Live, policy.Memo.CRDs())
 	inParallel(len(tasks), func(i int) {
 		t := tasks[i]
 		if t.err != nil || t.isNeighbour || !t.output.IsSent || t.output.IsTransient {

@@ -29,7 +29,7 @@ func ParseRefactors(text string) ([]manifest.FixID, error) {
 
 // Refactor applies the refactors to every object of each app. An app's notes say which objects a refactor had to leave alone.
 func (p *Pipeline) Refactor(inventory manifest.Inventory, ids []manifest.FixID) (manifest.Inventory, error) {
-	request := refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{}, Programs: p.config.Programs()}
+	request := refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{}, Programs: p.config.Programs(), CRDs: p.memo.CRDs()}
 	for _, id := range ids {
 		// A nil scope takes in every object.
 		request.Scopes[id] = nil

@@ -32,7 +32,9 @@ type locator struct {
 	// valuesSources lazily list where those values may be written: first the app's own files, then its parent app's.
 	valuesSources []func() []valuesLayer
 
+	// documentsByFile caches documents, and cachedBytes is the length of the text that it was parsed from.
 	documentsByFile map[string][]*yaml.Node
+	cachedBytes     int
 	// fileByDigest finds a file that the render read by the digest of its text. It is filled on first use.
 	fileByDigest map[[sha256.Size]byte]string
 	// dataByRef caches the entries of ConfigMaps and Secrets, so that a large one is not decoded again for each key.
@@ -65,10 +67,16 @@ func (l *locator) setInputs(inputs variant.Inputs) {
 
 // documents returns the root node of each YAML document in a file. It returns none if the file is missing or is not plain YAML.
 func (l *locator) documents(file string) []*yaml.Node {
+	// Parsed YAML takes ten times the memory of its text, and a folder may hold hundreds of large CRDs.
+	const maxCachedBytes = 8 << 20
 	roots, isCached := l.documentsByFile[file]
 	if !isCached {
 		data, _ := l.subject.ReadFile(file)
 		roots, _ = yamledit.Documents(data)
+		if l.cachedBytes > maxCachedBytes {
+			l.documentsByFile, l.cachedBytes = map[string][]*yaml.Node{}, 0
+		}
+		l.cachedBytes += len(data)
 		l.documentsByFile[file] = roots
 	}
 	return roots

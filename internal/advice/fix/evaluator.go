@@ -24,6 +24,8 @@ type evaluator struct {
 	taken refactor.Names
 	// spared are objects that no fix may change, although they have findings.
 	spared []manifest.Ref
+	// onlySuggests keeps each fix to the findings that it is suggested for. `kubeheft fix --only` makes it for the others too.
+	onlySuggests bool
 
 	// verdicts caches verifyChartEdit, and upgrades caches upgradeTo.
 	verdicts   map[cache.Key]error
@@ -119,7 +121,7 @@ func (e *evaluator) apply(fixes []*fix) (rendered manifest.Rendered, isChanged b
 
 // refactor runs the fixes' refactors on a rendered app, each on the objects that have a finding which the fix may help.
 func (e *evaluator) refactor(rendered manifest.Rendered, fixes ...*fix) (refactor.Outcome, error) {
-	request := refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{}, Programs: e.programs}
+	request := refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{}, Programs: e.programs, CRDs: e.Policy.Memo.CRDs()}
 	for _, f := range fixes {
 		request.Scopes[f.id] = e.scope(f)
 	}
@@ -128,21 +130,25 @@ func (e *evaluator) refactor(rendered manifest.Rendered, fixes ...*fix) (refacto
 
 // scope selects the objects that have a finding which a fix may help, and that are not spared.
 func (e *evaluator) scope(f *fix) refactor.Scope {
-	return scopeOf(slices.DeleteFunc(f.among(e.Findings), func(finding manifest.Result) bool { return slices.ContainsFunc(e.spared, finding.IsAbout) }))
+	return scopeOf(slices.DeleteFunc(f.among(e.Findings), func(finding manifest.Result) bool {
+		return slices.ContainsFunc(e.spared, finding.IsAbout) || e.onlySuggests && !f.isSuggestedFor(finding)
+	}))
 }
 
 // scopeOf selects the objects that some findings are about.
 // Any object can add to the Helm release or to the cluster's NodePorts, so a finding about either selects all objects.
 func scopeOf(findings []manifest.Result) refactor.Scope {
-	return func(object manifest.Ref) bool {
+	return func(object manifest.Object) bool {
 		return slices.ContainsFunc(findings, func(finding manifest.Result) bool {
-			return finding.IsRelease || trial.CountsNodePorts(&finding) || finding.IsAbout(object)
+			// A folder may hold one object several times, as it was in each release.
+			isAbout := finding.IsAbout(object.Ref) && finding.Location.File == object.Location.File
+			return finding.IsRelease || trial.CountsNodePorts(&finding) || isAbout
 		})
 	}
 }
 
 // allObjects is the refactor.Scope that selects every object.
-func allObjects(manifest.Ref) bool {
+func allObjects(manifest.Object) bool {
 	return true
 }
 

@@ -68,6 +68,11 @@ func (f *fix) mayHelp(finding manifest.Result) bool {
 	return slices.Contains(lint.RuleByID(finding.Rule).Fixes, f.id)
 }
 
+// isSuggestedFor reports whether a fix is offered for a finding, if it turns out to help.
+func (f *fix) isSuggestedFor(finding manifest.Result) bool {
+	return f.mayHelp(finding) && (len(finding.Depends) == 0 || f.appliesToAssumedDeployer)
+}
+
 // among returns the findings that the fix may help.
 func (f *fix) among(findings []manifest.Result) []manifest.Result {
 	return slices.DeleteFunc(slices.Clone(findings), func(finding manifest.Result) bool { return !f.mayHelp(finding) })

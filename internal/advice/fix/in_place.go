@@ -22,7 +22,9 @@ import (
 // rendered objects to learn which ones change, and then on those objects as their files have them, before an overlay or a deployer adds to them.
 func (e *evaluator) refactorInPlace(f *fix, rendered []manifest.Object, scope refactor.Scope) (variant.Edits, error) {
 	changesTo := func(objects []manifest.Object, scope refactor.Scope) ([]refactor.Change, error) {
-		outcome, err := refactor.Apply(e.App, objects, refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{f.id: scope}, Programs: e.programs, Taken: e.taken})
+		outcome, err := refactor.Apply(e.App, objects, refactor.Request{
+			Scopes: map[manifest.FixID]refactor.Scope{f.id: scope}, Programs: e.programs, Taken: e.taken, CRDs: e.Policy.Memo.CRDs(),
+		})
 		return outcome.Changes, err
 	}
 	renderedChanges, err := changesTo(rendered, scope)

@@ -27,7 +27,7 @@ type Advice struct {
 // chart may be nil unless the app's Helm release has a finding.
 func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Program, chart *SharedChart) ([]Advice, *manifest.FixSet, error) {
 	e := newEvaluator(ctx, subject, programs)
-	e.sharedChart = chart
+	e.sharedChart, e.onlySuggests = chart, true
 	advice := make([]Advice, len(subject.Findings))
 	var errorFindings []manifest.Result
 	hasFixableError := false
@@ -41,7 +41,7 @@ func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Pr
 			hasFixableError = hasFixableError || len(advice[i].Suggestions) > 0 || len(lint.RuleByID(finding.Rule).Fixes) > 0
 		}
 	}
-	if !hasFixableError {
+	if !hasFixableError || slices.ContainsFunc(allFixes, e.endsAllErrors) {
 		return advice, nil, nil
 	}
 	minimalSet, err := e.minimalFixSet(errorFindings)
@@ -50,6 +50,12 @@ func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Pr
 		advice[first].Notes = append(advice[first].Notes, e.noteOnSet(minimalSet)...)
 	}
 	return advice, minimalSet, err
+}
+
+// endsAllErrors reports whether a fix has been evaluated alone, and leaves no error.
+func (e *evaluator) endsAllErrors(f *fix) bool {
+	outcome := e.outcomes[setOf(f)]
+	return outcome != nil && len(outcome.Errors()) == 0
 }
 
 // noteOnSet says what it takes to deploy a set of fixes that has been evaluated over the live app, if it takes anything.
@@ -69,7 +75,7 @@ func (e *evaluator) advise(finding manifest.Result) (Advice, error) {
 	var advice Advice
 	dependsOnAssumedDeployer := len(finding.Depends) > 0
 	for _, f := range allFixes {
-		if !f.mayHelp(finding) || dependsOnAssumedDeployer && !f.appliesToAssumedDeployer {
+		if !f.isSuggestedFor(finding) {
 			continue
 		}
 		outcome, err := e.evaluate(setOf(f))

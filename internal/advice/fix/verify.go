@@ -128,7 +128,7 @@ func (v *verifier) compare(before, after manifest.Rendered, inRun manifest.App, 
 	if slices.EqualFunc(before.Objects, after.Objects, isIdentical) {
 		return difference{}, nil
 	}
-	request := refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{}, Programs: v.programs}
+	request := refactor.Request{Scopes: map[manifest.FixID]refactor.Scope{}, Programs: v.programs, CRDs: v.environment.Policy.Memo.CRDs()}
 	if len(findings) > 0 {
 		request.Scopes[v.fix.id] = scopeOf(findings)
 	}

@@ -83,7 +83,7 @@ func (e *editor) apiWrite(o *object) *budgets.Write {
 		// A value that was decoded from JSON always encodes.
 		current.JSON, _ = json.Marshal(o.parsed)
 	}
-	write, err := budgets.NewWrite(e.app, current, nil)
+	write, err := budgets.NewWrite(e.app, current, e.catalog)
 	if err != nil {
 		return nil
 	}

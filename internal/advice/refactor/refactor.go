@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeheft/kubeheft/budgets"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -38,7 +39,7 @@ func IDs() []manifest.FixID {
 }
 
 // Scope reports whether a refactor may change an object. A nil Scope leaves the choice to the refactor.
-type Scope func(manifest.Ref) bool
+type Scope func(manifest.Object) bool
 
 // Request says which refactors to apply.
 type Request struct {
@@ -48,6 +49,8 @@ type Request struct {
 	Programs []Program
 	// Taken has names that a new ConfigMap must not get, beyond those of the objects that are refactored.
 	Taken Names
+	// CRDs, unless it is nil, saves decoding and validating the CRDs that have been measured.
+	CRDs *budgets.CRDCache
 }
 
 // Change is one object that a refactor has changed or added. For an added object, Before has no JSON.
@@ -74,6 +77,9 @@ type Outcome struct {
 // Apply runs the requested refactors on a copy of the objects.
 func Apply(app manifest.App, objects []manifest.Object, request Request) (Outcome, error) {
 	e := &editor{app: app, programs: request.Programs, taken: request.Taken}
+	if request.CRDs != nil {
+		e.catalog = request.CRDs.NewCatalog(nil, nil, nil)
+	}
 	for _, original := range objects {
 		e.objects = append(e.objects, &object{Object: original})
 	}
@@ -104,8 +110,10 @@ type editor struct {
 	app      manifest.App
 	programs []Program
 	taken    Names
-	objects  []*object
-	notes    []string
+	// catalog may be nil, and has no CRDs of its own.
+	catalog *budgets.Catalog
+	objects []*object
+	notes   []string
 
 	// id and scope belong to the refactor that is running.
 	id    manifest.FixID
@@ -114,7 +122,7 @@ type editor struct {
 
 // isInScope reports whether the running refactor may change an object.
 func (e *editor) isInScope(o *object) bool {
-	return e.scope == nil || e.scope(o.Ref)
+	return e.scope == nil || e.scope(o.Object)
 }
 
 // objectsInScope returns a new slice, so a refactor can insert objects while it loops over the result.
