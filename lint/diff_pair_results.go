@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
@@ -125,7 +126,7 @@ func (c *comparer) pairResults() (counterparts []*manifest.Result, unpaired []ma
 		available := map[pairingKey][]*manifest.Result{}
 		for _, candidate := range base {
 			key, applies := pairing.key(candidate)
-			if !applies || isPaired[candidate.Result] {
+			if !applies {
 				continue
 			}
 			// A result that head does not report, such as an ignored one, may still be there. If a looser
@@ -135,22 +136,24 @@ func (c *comparer) pairResults() (counterparts []*manifest.Result, unpaired []ma
 			}
 		}
 		for i, candidate := range head {
-			if key, applies := pairing.key(candidate); applies && counterparts[i] == nil && len(available[key]) > 0 {
+			if counterparts[i] != nil {
+				continue
+			}
+			if key, applies := pairing.key(candidate); applies && len(available[key]) > 0 {
 				counterparts[i], available[key] = available[key][0], available[key][1:]
 				isPaired[counterparts[i]] = true
 			}
 		}
+		base = slices.DeleteFunc(base, func(candidate pairingCandidate) bool { return isPaired[candidate.Result] })
 	}
 	for _, candidate := range base {
-		if !isPaired[candidate.Result] {
-			unpaired = append(unpaired, *candidate.Result)
-		}
+		unpaired = append(unpaired, *candidate.Result)
 	}
 	return counterparts, unpaired
 }
 
 func (c *comparer) baseCandidates(headIDs map[string]string) []pairingCandidate {
-	var candidates []pairingCandidate
+	candidates := make([]pairingCandidate, 0, len(c.baseReport.Results))
 	for i, result := range c.baseReport.Results {
 		candidate := newPairingCandidate(&c.baseReport.Results[i], c.baseApps[result.App])
 		headID := headIDs[result.App]
@@ -163,7 +166,7 @@ func (c *comparer) baseCandidates(headIDs map[string]string) []pairingCandidate 
 }
 
 func (c *comparer) headCandidates() []pairingCandidate {
-	var candidates []pairingCandidate
+	candidates := make([]pairingCandidate, 0, len(c.report.Results))
 	for i, result := range c.report.Results {
 		candidate := newPairingCandidate(&c.report.Results[i], c.headApps[result.App])
 		baseID := c.baseIDs[result.App]

@@ -19,7 +19,9 @@ type Memo struct {
 	store *cache.Store
 	// outputs maps the cache.Key of a task's inputs to its *taskOutput.
 	outputs *sync.Map
-	crds    *budgets.CRDCache
+	// seenEntries holds the entries that have been looked for in the store.
+	seenEntries sync.Map
+	crds        *budgets.CRDCache
 }
 
 // NewMemo returns an empty memo. With a nil store, it keeps nothing between runs.
@@ -84,7 +86,12 @@ func (m *Memo) load(tasks []*task) (save func()) {
 	entry := cache.Entry{Slot: cache.KeyOf("measurements", app.ID, app.Path, app.Deployer, tasks[0].rendered.Phase), Inputs: cache.KeyOf(keys)}
 	var stored []storedOutput
 	if usesStore {
-		m.store.Load(entry, &stored)
+		// The two sides of a comparison share most apps, whose outputs the first side has brought into memory.
+		if _, isRepeated := m.seenEntries.LoadOrStore(entry, true); isRepeated {
+			usesStore = false
+		} else {
+			m.store.Load(entry, &stored)
+		}
 	}
 	isStored := len(stored) == len(tasks)
 	for i, t := range tasks {

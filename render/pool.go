@@ -145,7 +145,7 @@ func (p *pool) renderOnce(ctx context.Context, job worker.Job) (worker.Outcome, 
 	return process.Render(ctx, job, p.timeout)
 }
 
-// warmUp starts a worker for a render that is likely to come, while the cache answers for other apps. No job may be running.
+// warmUp starts a worker for a render that is likely to come. No job may be running.
 func (p *pool) warmUp() {
 	if p.onRender != nil {
 		p.onRender()

@@ -135,8 +135,9 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 			return workers.runAll(ctx, jobs)
 		},
 	}
-	if len(request.Changed) > 0 {
-		slices.Sort(request.Changed)
+	slices.Sort(request.Changed)
+	// In these cases something is sure to be rendered, or nearly so, and a worker can start during the search for apps.
+	if len(request.Changed) > 0 || workers.store == nil && request.Changed == nil {
 		workers.warmUp()
 	}
 	if options.OnlyCluster {

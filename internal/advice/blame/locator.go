@@ -32,9 +32,10 @@ type locator struct {
 	// valuesSources lazily list where those values may be written: first the app's own files, then its parent app's.
 	valuesSources []func() []valuesLayer
 
-	// documentsByFile caches documents, and cachedBytes is the length of the text that it was parsed from.
-	documentsByFile map[string][]*yaml.Node
-	cachedBytes     int
+	// parsed caches the documents of a whole file under a location with no line, and a single document under its first line.
+	// parsedBytes is the length of their text.
+	parsed      map[manifest.Location][]*yaml.Node
+	parsedBytes int
 	// fileByDigest finds a file that the render read by the digest of its text. It is filled on first use.
 	fileByDigest map[[sha256.Size]byte]string
 	// dataByRef caches the entries of ConfigMaps and Secrets, so that a large one is not decoded again for each key.
@@ -50,7 +51,7 @@ type decodedData struct {
 func newLocator(ctx context.Context, subject *trial.Subject) *locator {
 	l := &locator{
 		ctx: ctx, subject: subject,
-		values: map[string]any{}, documentsByFile: map[string][]*yaml.Node{}, dataByRef: map[manifest.Ref]decodedData{},
+		values: map[string]any{}, parsed: map[manifest.Location][]*yaml.Node{}, dataByRef: map[manifest.Ref]decodedData{},
 	}
 	l.valuesSources = []func() []valuesLayer{sync.OnceValue(l.ownLayers), sync.OnceValue(l.parentLayers)}
 	return l
@@ -65,29 +66,12 @@ func (l *locator) setInputs(inputs variant.Inputs) {
 	}
 }
 
-// documents returns the root node of each YAML document in a file. It returns none if the file is missing or is not plain YAML.
-func (l *locator) documents(file string) []*yaml.Node {
-	// Parsed YAML takes ten times the memory of its text, and a folder may hold hundreds of large CRDs.
-	const maxCachedBytes = 8 << 20
-	roots, isCached := l.documentsByFile[file]
-	if !isCached {
-		data, _ := l.subject.ReadFile(file)
-		roots, _ = yamledit.Documents(data)
-		if l.cachedBytes > maxCachedBytes {
-			l.documentsByFile, l.cachedBytes = map[string][]*yaml.Node{}, 0
-		}
-		l.cachedBytes += len(data)
-		l.documentsByFile[file] = roots
-	}
-	return roots
-}
-
 // node returns an object as its file has it, or nil if the object is not written there as plain YAML.
 func (l *locator) node(object manifest.Object) *yaml.Node {
 	if object.Location.Line == 0 {
 		return nil
 	}
-	for _, root := range l.documents(object.Location.File) {
+	for _, root := range l.documentsAround(object.Location) {
 		candidates := []*yaml.Node{root}
 		if _, items := yamledit.Entry(root, "items"); items != nil {
 			candidates = slices.Concat(items.Content, candidates)

@@ -19,7 +19,7 @@ func asJSON(value any) *field {
 	case map[string]any:
 		for key, item := range value {
 			child := asJSON(item)
-			child.size += asJSON(key).size + int64(len(":,"))
+			child.size += scalarSize(key) + int64(len(":,"))
 			child.isCollection = child.isCollection || userKeyedMaps[key]
 			f.add(key, child)
 		}
@@ -31,15 +31,24 @@ func asJSON(value any) *field {
 			f.add(strconv.Itoa(i), child)
 		}
 	default:
-		// A value that was decoded from JSON always encodes.
-		encoded, _ := json.Marshal(value)
-		f.size = int64(len(encoded))
+		f.size = scalarSize(value)
 	}
 	if len(f.children) > 0 {
 		// No comma follows the last child.
 		f.size -= int64(len(","))
 	}
 	return f
+}
+
+// scalarSize is the length of a string, a number, a boolean or nil as JSON.
+func scalarSize(value any) int64 {
+	// Most strings in a schema are single words, which need no escape.
+	if text, isText := value.(string); isText && !strings.ContainsFunc(text, func(r rune) bool { return r < 'A' || r > 'z' || r == '\\' }) {
+		return int64(len(`""`) + len(text))
+	}
+	// A value that was decoded from JSON always encodes.
+	encoded, _ := json.Marshal(value)
+	return int64(len(encoded))
 }
 
 // asProtobuf sizes each part of a value of a Kubernetes API type, as a field of a protobuf message. The parts have their JSON names.

@@ -228,7 +228,7 @@ func (c *Census) omissionOfValues(file string) manifest.Omission {
 	if _, isCI := c.ChartTestedWith(file); isCI {
 		return manifest.CIValues
 	}
-	if c.charts[dir] && isEnvironmentValuesName(path.Base(file)) && c.scanner.Role(guessedApp(dir, manifest.Helm, nil)) == declarer.RoleDeclaring {
+	if c.charts[dir] && isEnvironmentValuesName(path.Base(file)) && c.scanner.Scan(guessedApp(dir, manifest.Helm, nil)).Role == declarer.RoleDeclaring {
 		return manifest.EnvironmentValues
 	}
 	return manifest.UnreadValues

@@ -22,8 +22,8 @@ type Scanner struct {
 	tree       *files.Tree
 	declarers  declarer.List
 	references *referenceGraph
-	// roles has the role of each file that has been scanned.
-	roles map[string]declarer.Role
+	// summaries has an entry for each file that has been scanned.
+	summaries map[string]Summary
 	// declarerTexts holds the text of each scanned file whose role is not RoleNone.
 	declarerTexts [][]byte
 	// mayYieldCRD holds the scanned files that mention a CRD, or bring in a chart that may have one.
@@ -36,36 +36,44 @@ type Scanner struct {
 func NewScanner(tree *files.Tree, declarers declarer.List) *Scanner {
 	return &Scanner{
 		tree: tree, declarers: declarers, references: newReferenceGraph(tree),
-		roles: map[string]declarer.Role{}, mayYieldCRD: map[string]bool{}, sourceFiles: map[string][]string{},
+		summaries: map[string]Summary{}, mayYieldCRD: map[string]bool{}, sourceFiles: map[string][]string{},
 	}
 }
 
-// Role scans the app's files, and returns the highest role among them.
-func (s *Scanner) Role(app manifest.App) declarer.Role {
-	role := declarer.RoleNone
+// Summary is what the text of some files suggests.
+type Summary struct {
+	// Role is the highest role among the files.
+	Role declarer.Role
+	// Bytes is the length of the text, from which the time to render it can be guessed.
+	Bytes int
+}
+
+// Scan reads the app's manifests and templates.
+func (s *Scanner) Scan(app manifest.App) (all Summary) {
 	for file := range s.PathsOf(app) {
 		if directory.HasExtension(file) || path.Ext(file) == ".tpl" {
-			role = max(role, s.scanFile(file))
+			summary := s.scanFile(file)
+			all = Summary{Role: max(all.Role, summary.Role), Bytes: all.Bytes + summary.Bytes}
 		}
 	}
-	return role
+	return all
 }
 
-// scanFile reads a file once, records what its text suggests, and returns its role.
-func (s *Scanner) scanFile(file string) declarer.Role {
-	if role, isScanned := s.roles[file]; isScanned {
-		return role
+// scanFile reads a file once, and records what its text suggests.
+func (s *Scanner) scanFile(file string) Summary {
+	if summary, isScanned := s.summaries[file]; isScanned {
+		return summary
 	}
 	data, _ := s.tree.ReadFile(file)
 	text := codec.UTF8(data)
 	has := func(words string) bool { return bytes.Contains(text, []byte(words)) }
 	s.mayYieldCRD[file] = has("CustomResourceDefinition") || has("helmCharts:") || path.Base(file) == helm.ChartFile && has("repository:")
 	role := s.declarers.FileRole(file, text)
-	s.roles[file] = role
+	s.summaries[file] = Summary{Role: role, Bytes: len(text)}
 	if role != declarer.RoleNone {
 		s.declarerTexts = append(s.declarerTexts, text)
 	}
-	return role
+	return s.summaries[file]
 }
 
 // PathsOf returns the files that an app refers to, and the folders and files of its charts and kustomizations.
@@ -106,7 +114,7 @@ func (s *Scanner) filesOfSource(dir string) []string {
 }
 
 // MayRenderCRD reports whether the app may render a CRD, which affects how other apps' objects are measured.
-// Role must have been called for the app.
+// Scan must have been called for the app.
 func (s *Scanner) MayRenderCRD(app manifest.App) bool {
 	for file := range s.PathsOf(app) {
 		if s.mayYieldCRD[file] || isArchive(file) {
@@ -135,7 +143,7 @@ func (s *Scanner) MayRead(app manifest.App, changed []string) bool {
 }
 
 // DeclaredAppMayRead reports whether a declared app could read a file that no configured or guessed app reads.
-// It knows only of the declarations in the files that Role has scanned.
+// It knows only of the declarations in the files that Scan has read.
 func (s *Scanner) DeclaredAppMayRead(file string) bool {
 	name := path.Base(file)
 	if len(s.declarerTexts) == 0 {

@@ -57,6 +57,14 @@ func (n *node) isDeclared() bool {
 	return n.root == nil
 }
 
+// textBytes is 0 for a declared app, whose files are not known before it is rendered.
+func (n *node) textBytes() int {
+	if n.isDeclared() {
+		return 0
+	}
+	return n.root.textBytes
+}
+
 // isGenerator reports whether the app only generates declarations, and deploys nothing itself.
 func (n *node) isGenerator() bool {
 	return n.description.IsGenerator

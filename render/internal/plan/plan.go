@@ -131,6 +131,8 @@ const (
 	stageNever stage = iota
 	// stageDeclaringRoots is for configured apps, and for guessed apps whose text suggests that they declare others.
 	stageDeclaringRoots
+	// stageDeclaringCharts is for the charts among those guessed apps, if there are configured apps, which may turn out to deploy them.
+	stageDeclaringCharts
 	// stageDeclared is for declared apps, from the top down.
 	stageDeclared
 	// stageMissingInput is for declared apps that refer to an object which no app has rendered yet.
@@ -159,7 +161,8 @@ func (p *planner) render(ctx context.Context, nodes []*node) error {
 	var jobs []worker.Job
 	var fingerprints []fingerprint
 	queued := map[fingerprint]bool{}
-	for _, n := range nodes {
+	// The largest go first, so that a round does not end with one worker still on a large app.
+	for _, n := range slices.SortedStableFunc(slices.Values(nodes), func(a, b *node) int { return cmp.Compare(b.textBytes(), a.textBytes()) }) {
 		p.renderCounts[n.key]++
 		if !queued[n.fingerprint] {
 			queued[n.fingerprint] = true

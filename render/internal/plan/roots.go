@@ -19,6 +19,8 @@ import (
 type root struct {
 	app  manifest.App
 	role declarer.Role
+	// textBytes is the size of the manifests and templates that the app refers to.
+	textBytes int
 	// isRequested is set when the app lies under the user's paths, or may read a changed file.
 	isRequested bool
 	// isNamed is set when the app is requested, and is itself one of the user's paths.
@@ -77,7 +79,7 @@ func (p *planner) findRoots() {
 	}
 	for _, implied := range p.implied {
 		// This shows the scanner that there are declarations, though no root has them.
-		p.scanner.Role(manifest.App{Source: manifest.Directory, Files: []string{implied.Declaration.Location.File}})
+		p.scanner.Scan(manifest.App{Source: manifest.Directory, Files: []string{implied.Declaration.Location.File}})
 	}
 	// If no app can read a changed file, nothing needs to be rendered. A file in a tool's own format may read any other.
 	mayBeRead := mayAffectAnyApp || slices.ContainsFunc(p.implied, func(implied declarer.Implied) bool { return implied.File != "" })
@@ -98,7 +100,8 @@ func (p *planner) checksChartsAlone() bool {
 }
 
 func (p *planner) addRoot(app manifest.App, isRequested bool) {
-	r := &root{app: p.ApplyOptions(app, isRequested || p.Changed != nil), role: p.scanner.Role(app), mainFile: p.scanner.MainFile(app), isRequested: isRequested}
+	text := p.scanner.Scan(app)
+	r := &root{app: p.ApplyOptions(app, isRequested || p.Changed != nil), role: text.Role, textBytes: text.Bytes, mainFile: p.scanner.MainFile(app), isRequested: isRequested}
 	// Only an app that no other app can depend on is left to its own shard. The others are rendered in every shard.
 	if isRequested && !p.Shard.Contains(r.app) && !app.SharesCluster && r.role == declarer.RoleNone && !p.scanner.MayRenderCRD(app) {
 		r.isRequested, r.isInOtherShard = false, true
@@ -116,7 +119,31 @@ func (p *planner) fullRootNode(r *root) *node {
 	if r.role == declarer.RoleDeclaring || !r.app.Guessed && (r.isRequested || r.role != declarer.RoleNone) {
 		stage = stageDeclaringRoots
 	}
+	if stage != stageNever && r.app.Guessed && r.app.Source == manifest.Helm && len(p.Query.Configured) > 0 {
+		stage = stageDeclaringCharts
+	}
 	return p.rootNode(r, r.app, stage)
+}
+
+// skipDeployedCharts spares the early render of each guessed chart that a configured app seems to deploy, since the declared app
+// would supersede all that the guess declares. If the declared app does not read the chart after all, the root's unclaimed node renders it.
+func skipDeployedCharts(fullRoots []*node, trees []*appTree) {
+	isDeployed := map[string]bool{}
+	for _, t := range trees {
+		if t.parent == nil || t.parent.app().Guessed {
+			continue
+		}
+		for _, n := range t.nodes {
+			for _, dir := range n.description.SourcePaths {
+				isDeployed[dir] = true
+			}
+		}
+	}
+	for _, n := range fullRoots {
+		if n.stage == stageDeclaringCharts && isDeployed[n.app().Path] {
+			n.stage = stageNever
+		}
+	}
 }
 
 // unclaimedRootNode is the node of a root without the files that declared apps read. It is nil if nothing is left.

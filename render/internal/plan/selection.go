@@ -126,7 +126,7 @@ func (p *planner) mayDeclareApps(n *node) bool {
 		return true
 	}
 	readFiles := manifest.App{Source: manifest.Directory, Files: slices.Collect(maps.Keys(n.outcome.Log.ReadFiles))}
-	return p.scanner.Role(readFiles) == declarer.RoleDeclaring
+	return p.scanner.Scan(readFiles).Role == declarer.RoleDeclaring
 }
 
 // clustersOf returns the names of the clusters that selected apps are known to be in.
