@@ -124,14 +124,11 @@ func keptRevisions(app *manifest.App) int64 {
 	return release.Spec.MaxHistory
 }
 
-// servicesOf decodes the Services that an app sends and that may take NodePorts.
+// servicesOf decodes the Services that an app sends. One that takes no NodePort may still overwrite one that does.
 func servicesOf(rendered *manifest.Rendered) []appObject {
 	var services []appObject
 	for _, object := range rendered.Objects {
-		var service struct {
-			Spec struct{ Type string }
-		}
-		if object.APIVersion != "v1" || object.Kind != "Service" || json.Unmarshal(object.JSON, &service) != nil || cmp.Or(service.Spec.Type, "ClusterIP") == "ClusterIP" {
+		if object.APIVersion != "v1" || object.Kind != "Service" {
 			continue
 		}
 		// The check has decoded the same object, so there is no error.

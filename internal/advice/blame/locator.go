@@ -117,8 +117,7 @@ func (l *locator) Field(object manifest.Object, fieldPath []string) manifest.Loc
 		}
 	}
 	if len(fieldPath) == 2 && isConfigMapOrSecret(object) {
-		text := l.dataOf(object)[fieldPath[0]][fieldPath[1]]
-		if file := cmp.Or(l.fileWithText(text), l.fileNamedLike(fieldPath[1], len(text))); file != "" {
+		if file := l.sourceOfEntry(fieldPath[1], l.dataOf(object)[fieldPath[0]][fieldPath[1]]); file != "" {
 			return manifest.Location{File: file}
 		}
 	}
@@ -140,6 +139,18 @@ func (l *locator) dataOf(object manifest.Object) map[string]map[string]string {
 
 // minFileBytes is the size below which an entry may resemble an unrelated file by chance.
 const minFileBytes = 256
+
+// sourceOfEntry returns the file that an entry of a ConfigMap or a Secret is copied from, or "".
+func (l *locator) sourceOfEntry(key, text string) string {
+	withText, withName := l.fileWithText(text), l.fileNamedLike(key, len(text))
+	if withText != "" && withName != "" {
+		// Of several files with the entry's text, the one with its name is the source.
+		if data, _ := l.subject.ReadFile(withName); digest(data) == digest([]byte(text)) {
+			return withName
+		}
+	}
+	return cmp.Or(withText, withName)
+}
 
 // fileNamedLike returns the only file of the app's chart that has an entry's key as its name, and the entry's size to within
 // a tenth. That finds a file in which a template has replaced a few words. It returns "" if there is no such file, or several.

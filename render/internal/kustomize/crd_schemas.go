@@ -19,6 +19,8 @@ type schemaStandIns struct {
 	// schemas has the JSON that each stand-in replaces, by its number, and uses counts how often it has been put back.
 	schemas [][]byte
 	uses    []int
+	// hasStrayed is set once a stand-in has turned up anywhere but in a schema's place.
+	hasStrayed bool
 }
 
 const (
@@ -152,6 +154,7 @@ func (s *schemaStandIns) restore(object []byte) []byte {
 	if !s.hidesAny() {
 		return object
 	}
+	s.hasStrayed = s.hasStrayed || bytes.Count(object, []byte(standInPrefix)) != len(standInField.FindAll(object, -1))
 	return standInField.ReplaceAllFunc(object, func(field []byte) []byte {
 		var number int
 		if _, err := fmt.Sscanf(string(field), `"`+schemaKey+`":"`+standInPrefix+`%d"`, &number); err != nil || number >= len(s.schemas) {
@@ -168,5 +171,5 @@ func (s *schemaStandIns) hidesAny() bool {
 
 // wereLeftAlone reports whether each stand-in came out of the build exactly once, as a schema.
 func (s *schemaStandIns) wereLeftAlone() bool {
-	return !slices.ContainsFunc(s.uses, func(count int) bool { return count != 1 })
+	return !s.hasStrayed && !slices.ContainsFunc(s.uses, func(count int) bool { return count != 1 })
 }

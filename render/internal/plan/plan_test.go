@@ -246,3 +246,23 @@ func TestASearchThatTakesTooLongIsAnError(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestAChartThatAConfiguredAppDeploysIsNotRenderedAsAGuess(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		"top/a.yaml":             deploy("a", deploySpec{Path: "chart"}),
+		"chart/Chart.yaml":       configMap("stands-for-the-chart"),
+		"chart/b.yaml":           deploy("b", deploySpec{Path: "vendor/b"}),
+		"other/Chart.yaml":       configMap("stands-for-the-chart"),
+		"other/templates/c.yaml": deploy("c", deploySpec{Path: "vendor/b"}),
+		"vendor/b/m.yaml":        configMap("m"),
+	})
+	f.Query.Configured = []manifest.App{{ID: "top", Path: "top", Source: manifest.Directory, Files: []string{"top/a.yaml"}}}
+	expectIDs(t, f.plan(t).Apps, "a", "b", "other", "top")
+	expectRounds(t, f, []string{"top"}, []string{"other"}, []string{"a"}, []string{"b"})
+}
+
+func TestTheLargestAppOfARoundStartsFirst(t *testing.T) {
+	f := newFixture(t, map[string]string{"a/m.yaml": configMap("m"), "b/m.yaml": configMap("m") + configMap("more"), "c/m.yaml": configMap("m")})
+	expectIDs(t, f.plan(t).Apps, "a", "b", "c")
+	expectRounds(t, f, []string{"b", "a", "c"})
+}
