@@ -43,18 +43,18 @@ func (c *CRDCache) parseOutline(object manifest.Object) (outline map[string]any,
 
 // parseSchemas completes a request that has only a CRD's outline.
 func (w *Write) parseSchemas() {
-	if w.lacksSchemas {
+	if w.requestIsOutline {
 		var spec map[string]any
 		// The same bytes have been decoded before.
 		_ = utiljson.Unmarshal(w.fields["spec"], &spec)
-		w.request.Object["spec"], w.lacksSchemas = spec, false
+		w.request.Object["spec"], w.requestIsOutline = spec, false
 	}
 }
 
 // receive decodes the request as the API server would.
 func (w *Write) receive() (err error) {
-	w.content = w.request.Object
-	w.whole = sync.OnceValues(func() (*apiserver.Object, error) {
+	w.receivedContent = w.request.Object
+	w.receiveWhole = sync.OnceValues(func() (*apiserver.Object, error) {
 		w.parseSchemas()
 		return apiserver.Receive(w.kind, w.request.Object, w.body)
 	})
@@ -62,7 +62,7 @@ func (w *Write) receive() (err error) {
 	if w.request.GroupVersionKind() == apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") && !mayHaveNulls(w.fields["spec"]) {
 		digest := sha256.Sum256(w.fields["spec"])
 		spec := cached(w.crdCache, &w.crdCache.specs, digest, func() apiserver.CRDSpec {
-			whole, err := w.whole()
+			whole, err := w.receiveWhole()
 			if err != nil {
 				return apiserver.CRDSpec{}
 			}
@@ -72,18 +72,18 @@ func (w *Write) receive() (err error) {
 			return w.receiveOutline(spec, digest)
 		}
 	}
-	w.received, err = w.whole()
+	w.received, err = w.receiveWhole()
 	return err
 }
 
 func (w *Write) receiveOutline(spec apiserver.CRDSpec, digest [sha256.Size]byte) error {
-	w.content, w.crdShape = withoutSchemas(w.request.Object), spec.Shape[:]
-	fields, err := encodeFields(w.content)
+	w.receivedContent, w.crdShape = withoutSchemas(w.request.Object), spec.Shape[:]
+	fields, err := encodeFields(w.receivedContent)
 	if err != nil {
 		return err
 	}
 	w.crdCache.outlines.Store(digest, fields["spec"])
-	w.received, err = apiserver.ReceiveCRDOutline(w.kind, w.content, fields.join(), spec)
+	w.received, err = apiserver.ReceiveCRDOutline(w.kind, w.receivedContent, fields.join(), spec)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package budgets
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -79,12 +80,15 @@ func TestACRDHasTheSameFiguresWhateverWasMeasuredBefore(t *testing.T) {
 		"anyOf":                     crdWith(t, "a", schema("", `, "anyOf": [{"minLength": 1}]`, "")),
 		"a description under anyOf": crdWith(t, "a", schema("", `, "anyOf": [{"minLength": 1`+described+`}]`, "")),
 		"a wrong default":           crdWith(t, "a", schema("", `, "default": 1`, "")),
-		"an unknown field":          crdWith(t, "a", schema("", `, "descripton": ""`, "")),
+		"an unknown field":          crdWith(t, "a", schema("", `, "summary": ""`, "")),
 		"a wrong type":              crdWith(t, "a", schema("", `, "description": 1`, "")),
 		"a null":                    crdWith(t, "a", schema("", `, "description": null`, "")),
 		"equal versions":            crdWith(t, "a", plain, plain),
 		"versions that differ":      crdWith(t, "a", plain, schema("", described, "")),
 	}
+	strayDash := crdWith(t, "a", plain)
+	strayDash.JSON = bytes.Replace(strayDash.JSON, []byte(`"storage":true}]`), []byte(`"storage":true},null]`), 1)
+	crds["an empty version"] = strayDash
 	for _, deployer := range []manifest.Deployer{manifest.Kubectl, manifest.ArgoCD, manifest.Flux} {
 		app := manifest.App{Name: "app", Deployer: deployer, Cluster: manifest.DefaultCluster()}
 		for name, crd := range crds {

@@ -126,7 +126,7 @@ func (w *Write) clientSideRefusals(asSent []apiserver.Refusal) ([]apiserver.Refu
 	if w.receivedWithoutNulls != w.received {
 		return w.receivedWithoutNulls.Refusals()
 	}
-	content := nested.WithoutNulls(w.content)
+	content := nested.WithoutNulls(w.receivedContent)
 	body, err := encode(content)
 	if err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func (w *Write) stored() (*apiserver.Live, error) {
 	}
 	received := w.receivedBy(w.Method)
 	if received == w.received {
-		if received, err = w.whole(); err != nil {
+		if received, err = w.receiveWhole(); err != nil {
 			return nil, err
 		}
 	}

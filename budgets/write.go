@@ -47,8 +47,8 @@ type Write struct {
 	deployer deployer.Deployer
 	role     manifest.Role
 	request  *unstructured.Unstructured
-	// lacksSchemas is set while request has only the outline of a CRD: see parseSchemas.
-	lacksSchemas bool
+	// requestIsOutline is set if request is a CRD whose schemas have not been parsed yet. body and fields always have them.
+	requestIsOutline bool
 	// body is the request as JSON, and fields has its parts. lastApplied is the value that kubectl would give the last-applied annotation.
 	body        []byte
 	fields      encodedFields
@@ -56,11 +56,12 @@ type Write struct {
 	// scopeUnknown is true when the object was given a namespace although its kind may be cluster-scoped.
 	scopeUnknown bool
 	// received is the request as the API server decodes it. receivedWithoutNulls is the same for a client-side apply,
-	// which drops null fields. Either may lack a CRD's schemas: see crd_outline.go. content is the request that they are decoded from.
+	// which drops null fields. For a CRD, both may be only its outline, without the schemas.
 	received, receivedWithoutNulls *apiserver.Object
-	content                        map[string]any
-	// whole is received with a CRD's schemas. It does its work once.
-	whole func() (*apiserver.Object, error)
+	// receivedContent is the request, or its outline, from which received was decoded.
+	receivedContent map[string]any
+	// receiveWhole decodes the request with any schemas. Only the first call does the work.
+	receiveWhole func() (*apiserver.Object, error)
 	// children caches the work of Children. Its key is the stored last-applied annotation, which is the only difference
 	// between the methods that affects the children.
 	children map[string][]apiserver.Child
@@ -137,7 +138,7 @@ func NewWrite(app manifest.App, object manifest.Object, catalog *Catalog) (*Writ
 		return nil, err
 	}
 	if wholeSpec != nil {
-		write.fields["spec"], write.lacksSchemas = wholeSpec, true
+		write.fields["spec"], write.requestIsOutline = wholeSpec, true
 	}
 	write.body = write.fields.join()
 	// This mirrors GetModifiedConfiguration in kubectl's pkg/util.
@@ -168,7 +169,7 @@ func (w *Write) HasCRD() bool {
 // and is unstructured otherwise.
 func (w *Write) Decoded() runtime.Object {
 	// The schemas are left out of received only if they are known to decode, so this does not fail.
-	if whole, err := w.whole(); err == nil {
+	if whole, err := w.receiveWhole(); err == nil {
 		return whole.Decoded
 	}
 	return w.received.Decoded

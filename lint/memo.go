@@ -20,13 +20,13 @@ type Memo struct {
 	// outputs maps the cache.Key of a task's inputs to its *taskOutput.
 	outputs *sync.Map
 	// seenEntries holds the entries that have been looked for in the store.
-	seenEntries sync.Map
+	seenEntries *sync.Map
 	crds        *budgets.CRDCache
 }
 
 // NewMemo returns an empty memo. With a nil store, it keeps nothing between runs.
 func NewMemo(store *cache.Store) *Memo {
-	return &Memo{store: store, outputs: new(sync.Map), crds: newCRDCache(store)}
+	return &Memo{store: store, outputs: new(sync.Map), seenEntries: new(sync.Map), crds: newCRDCache(store)}
 }
 
 // WithoutStore returns a memo that shares what m has in memory, and neither reads nor writes the disk.

@@ -82,12 +82,7 @@ func MayAffectOtherApps(object manifest.Ref) bool {
 // RelevantNeighbours returns the inventory's other apps with only the objects that can affect one app's results:
 // the CRDs of its custom resources, and the objects in its cluster that the rules across apps would read.
 func RelevantNeighbours(rendered manifest.Rendered, inventory manifest.Inventory, policy Policy) []manifest.Rendered {
-	kindsByGroup := map[string][]string{}
-	for _, object := range rendered.Objects {
-		if group := object.Group(); !slices.Contains(kindsByGroup[group], object.Kind) {
-			kindsByGroup[group] = append(kindsByGroup[group], object.Kind)
-		}
-	}
+	kindsByGroup := kindsOf(rendered)
 	others := slices.DeleteFunc(slices.Concat(inventory.Neighbours, inventory.Apps), func(other manifest.Rendered) bool { return other.App.ID == rendered.App.ID })
 	filter := newRelevanceFilter(append(others, rendered), len(others), policy)
 
@@ -107,6 +102,32 @@ func RelevantNeighbours(rendered manifest.Rendered, inventory manifest.Inventory
 		}
 	}
 	return neighbours
+}
+
+// NeedsMoreNeighbours reports whether a changed copy of an app may be affected by objects that RelevantNeighbours leaves out for the original.
+func NeedsMoreNeighbours(original, changed manifest.Rendered) bool {
+	before, after := newRelevanceFilter([]manifest.Rendered{original}, 0, Policy{}), newRelevanceFilter([]manifest.Rendered{changed}, 0, Policy{})
+	for namespace := range after.namespaces {
+		if !before.namespaces[namespace] {
+			return true
+		}
+	}
+	kindsBefore := kindsOf(original)
+	return after.mayTakeNodePorts && !before.mayTakeNodePorts || after.mayCountAnyKind && !before.mayCountAnyKind ||
+		slices.ContainsFunc(changed.Objects, func(object manifest.Object) bool {
+			return strings.Contains(object.Group(), ".") && !slices.Contains(kindsBefore[object.Group()], object.Kind)
+		})
+}
+
+// kindsOf lists the kinds of an app's objects, by their API group.
+func kindsOf(rendered manifest.Rendered) map[string][]string {
+	kindsByGroup := map[string][]string{}
+	for _, object := range rendered.Objects {
+		if group := object.Group(); !slices.Contains(kindsByGroup[group], object.Kind) {
+			kindsByGroup[group] = append(kindsByGroup[group], object.Kind)
+		}
+	}
+	return kindsByGroup
 }
 
 // mayDefineAny reports whether an object may be the CRD of one of the kinds. It searches the CRD's text,

@@ -60,7 +60,7 @@ func (p *Pipeline) Fit(ctx context.Context, query FitQuery) (fit.Answer, error) 
 	}
 	judge := func(rendered manifest.Rendered) ([]manifest.Result, error) {
 		// The neighbours are measured too, since this app's Services add to their containers' environments.
-		resized, err := p.Refactor(manifest.Inventory{Apps: []manifest.Rendered{rendered}, Neighbours: subject.Neighbours}, query.Refactors)
+		resized, err := p.Refactor(subject.InventoryWith(rendered), query.Refactors)
 		if err != nil {
 			return nil, err
 		}

@@ -52,7 +52,7 @@ func (o *Object) computeOwnedFields(types managedfields.TypeConverter, request d
 		return err
 	}
 	empty.GetObjectKind().SetGroupVersionKind(o.kind.gvk)
-	if o.createdFields, err = createdFields(types, empty, withoutSchemas(request.object)); err != nil {
+	if o.createdFields, err = createdFields(types, empty, withoutVersions(request.object)); err != nil {
 		return err
 	}
 	if o.appliedFields, err = appliedFields(types, request.content); err != nil {
@@ -62,9 +62,9 @@ func (o *Object) computeOwnedFields(types managedfields.TypeConverter, request d
 	return nil
 }
 
-// withoutSchemas returns a CRD without the content of spec.versions, and any other object as it is. That list is nearly
+// withoutVersions returns a CRD without the content of spec.versions, and any other object as it is. That list is nearly
 // all of a CRD's size, and managedFields records it as one field, so walking through it would only cost time.
-func withoutSchemas(object runtime.Object) runtime.Object {
+func withoutVersions(object runtime.Object) runtime.Object {
 	crd, isCRD := object.(*apiextensionsv1.CustomResourceDefinition)
 	if !isCRD {
 		return object

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/kubeheft/kubeheft/internal/content/nested"
 )
@@ -12,20 +13,20 @@ import (
 // can refuse: that of the top metadata, and any under allOf, anyOf, oneOf or not.
 // versionsShareSchema is part of the shape, since a schema that all versions have is validated once.
 func shapeOf(spec map[string]any, versionsShareSchema bool) [sha256.Size]byte {
-	hash := sha256.New()
-	// What was decoded from JSON always encodes.
-	encoder := json.NewEncoder(hash)
-	for _, version := range nested.Maps(spec, "versions") {
-		schema := nested.Map(version, "schema", "openAPIV3Schema")
-		_, hasSchema := version["schema"]
-		version = maps.Clone(version)
-		delete(version, "schema")
-		_ = encoder.Encode([]any{version, hasSchema, withoutDescriptions(schema), nested.Map(schema, "properties", "metadata")})
+	versions := slices.Clone(nested.List(spec, "versions"))
+	for i := range versions {
+		version, _ := versions[i].(map[string]any)
+		if schema := nested.Map(version, "schema", "openAPIV3Schema"); schema != nil {
+			version = maps.Clone(version)
+			version["schema"] = []any{withoutDescriptions(schema), nested.Map(schema, "properties", "metadata")}
+			versions[i] = version
+		}
 	}
-	spec = maps.Clone(spec)
-	delete(spec, "versions")
-	_ = encoder.Encode([]any{spec, versionsShareSchema})
-	return [sha256.Size]byte(hash.Sum(nil))
+	others := maps.Clone(spec)
+	delete(others, "versions")
+	// What was decoded from JSON always encodes.
+	encoded, _ := json.Marshal([]any{others, versions, versionsShareSchema})
+	return sha256.Sum256(encoded)
 }
 
 // withoutDescriptions copies a schema without its description, and without those of its properties and items.

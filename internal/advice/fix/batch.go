@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/internal/advice/trial"
@@ -80,11 +79,18 @@ func (r *planning) writeBatch(f *fix, appIDs []string) error {
 	if len(appIDs) < minBatch {
 		return nil
 	}
-	edits, appIDs, err := r.combineEdits(r.plan.State, f, appIDs, func(e *evaluator) variant.Edits { return firstEdits(e, f) })
-	if err != nil || len(appIDs) < minBatch {
+	combined, err := r.combineEdits(r.plan.State, f, appIDs, func(e *evaluator) variant.Edits { return firstEdits(e, f) })
+	if err != nil {
 		return err
 	}
-	attempts, err := r.tryBatch(f, edits, appIDs)
+	independent, err := r.independentApps(appIDs, combined)
+	if err != nil {
+		return err
+	}
+	if len(independent) < len(appIDs) {
+		return r.writeBatch(f, independent)
+	}
+	attempts, err := r.tryBatch(f, combined.Edits, appIDs)
 	if err != nil && !isDeclined(err) {
 		return err
 	}
@@ -112,55 +118,6 @@ func firstEdits(e *evaluator, f *fix) variant.Edits {
 	return variant.Edits{}
 }
 
-// combineEdits calls write for each app, and returns all the edits with the apps that they are for, in their order.
-// It leaves out an app whose edits cannot be made, or would touch a file that is edited for another app,
-// unless that file just holds the declarations of both.
-func (r *planning) combineEdits(state State, f *fix, appIDs []string, write func(*evaluator) variant.Edits) (variant.Edits, []string, error) {
-	declaredAt := map[string]manifest.Location{}
-	for _, id := range appIDs {
-		if rendered, _ := findApp(state.Environment.Inventory, id); rendered.App.Declaration != nil {
-			declaredAt[id] = rendered.App.Declaration.Location
-		}
-	}
-	// An edit moves only the lines below it, so the declarations in one file are edited from the last to the first.
-	lastFirst := slices.SortedStableFunc(slices.Values(appIDs), func(a, b string) int { return cmp.Compare(declaredAt[b].Line, declaredAt[a].Line) })
-
-	var combined variant.Edits
-	// editedAt has the line of the declaration that was edited last in a file, or 0 if the file was edited for another reason.
-	editedAt, isIncluded := map[string]int{}, map[string]bool{}
-	for _, id := range lastFirst {
-		e, err := r.preparedEvaluator(state, id, f)
-		if err != nil {
-			return variant.Edits{}, nil, err
-		}
-		e.ReadFile = func(file string) ([]byte, error) {
-			if data, isWritten := combined.Written[file]; isWritten {
-				return data, nil
-			}
-			return state.Environment.ReadFile(file)
-		}
-		edits, err := r.resolve(e, write(e))
-		lineIn := func(file string) int {
-			if at := declaredAt[id]; at.File == file {
-				return at.Line
-			}
-			return 0
-		}
-		collides := slices.ContainsFunc(edits.Files(), func(file string) bool {
-			line, isEdited := editedAt[file]
-			return isEdited && (lineIn(file) == 0 || lineIn(file) >= line)
-		})
-		if err != nil || len(edits.Written) == 0 || collides {
-			continue
-		}
-		for _, file := range edits.Files() {
-			editedAt[file] = lineIn(file)
-		}
-		combined, isIncluded[id] = combined.Then(edits), true
-	}
-	return combined, slices.DeleteFunc(slices.Clone(appIDs), func(id string) bool { return !isIncluded[id] }), r.ctx.Err()
-}
-
 // errBatchDeclined needs no reason, since the user is told the one that the app's own attempt finds.
 const errBatchDeclined = declinedError("the apps cannot all be fixed at once")
 
@@ -173,21 +130,21 @@ func (r *planning) tryBatch(f *fix, edits variant.Edits, appIDs []string) (map[s
 	}
 	needStep := slices.DeleteFunc(slices.Clone(appIDs), func(id string) bool { return !f.mayNeedStep(attempts[id], id) })
 	if len(needStep) > 0 {
-		stepEdits, stepped, err := r.combineEdits(attempts[appIDs[0]].State, f, needStep, func(e *evaluator) variant.Edits {
+		steps, err := r.combineEdits(attempts[appIDs[0]].State, f, needStep, func(e *evaluator) variant.Edits {
 			edits, _ := f.step.write(e, f)
 			return edits
 		})
 		if err != nil {
 			return nil, err
 		}
-		if len(stepped) < len(needStep) {
+		if len(steps.filesByApp) < len(needStep) {
 			return nil, errBatchDeclined
 		}
 		plain := attempts
-		if attempts, err = r.attemptsOf(f, edits.Then(stepEdits), appIDs); err != nil {
+		if attempts, err = r.attemptsOf(f, edits.Then(steps.Edits), appIDs); err != nil {
 			return nil, err
 		}
-		for _, id := range stepped {
+		for _, id := range needStep {
 			next := attempts[id]
 			if !isMilder(next.upgradeFindings, plain[id].upgradeFindings) {
 				return nil, errBatchDeclined

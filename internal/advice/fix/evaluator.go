@@ -24,7 +24,7 @@ type evaluator struct {
 	taken refactor.Names
 	// spared are objects that no fix may change, although they have findings.
 	spared []manifest.Ref
-	// onlySuggests keeps each fix to the findings that it is suggested for. `kubeheft fix --only` makes it for the others too.
+	// onlySuggests limits a fix to the objects for which it can be suggested. Otherwise the fix changes every object that it may help.
 	onlySuggests bool
 
 	// verdicts caches verifyChartEdit, and upgrades caches upgradeTo.
@@ -140,7 +140,7 @@ func (e *evaluator) scope(f *fix) refactor.Scope {
 func scopeOf(findings []manifest.Result) refactor.Scope {
 	return func(object manifest.Object) bool {
 		return slices.ContainsFunc(findings, func(finding manifest.Result) bool {
-			// A folder may hold one object several times, as it was in each release.
+			// Several files of a folder may each have a version of one object.
 			isAbout := finding.IsAbout(object.Ref) && finding.Location.File == object.Location.File
 			return finding.IsRelease || trial.CountsNodePorts(&finding) || isAbout
 		})

@@ -75,7 +75,7 @@ type planning struct {
 	// unfixedSubjects, repositoryApps and filesRead are caches.
 	unfixedSubjects map[string]*trial.Subject
 	repositoryApps  []manifest.Rendered
-	filesRead       map[string][]string
+	filesRead       filesReadCache
 }
 
 // Plan fixes as many apps as it can in batches, and then the others one after another.
@@ -83,7 +83,7 @@ func (p Planner) Plan(ctx context.Context, start State) (Plan, error) {
 	r := &planning{
 		Planner: p, ctx: ctx, plan: Plan{State: start, Notes: map[Step]string{}, Obstacles: map[Step]string{}},
 		spared: map[Step][]manifest.Ref{}, abandoned: map[Step]bool{}, causes: map[manifest.Identity]Step{},
-		unfixedSubjects: map[string]*trial.Subject{}, filesRead: map[string][]string{},
+		unfixedSubjects: map[string]*trial.Subject{}, filesRead: filesReadCache{},
 	}
 	for _, status := range start.Report.Apps {
 		if err := r.ignoreOversizedFiles(status.App.ID); err != nil {

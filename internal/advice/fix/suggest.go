@@ -41,7 +41,7 @@ func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Pr
 			hasFixableError = hasFixableError || len(advice[i].Suggestions) > 0 || len(lint.RuleByID(finding.Rule).Fixes) > 0
 		}
 	}
-	if !hasFixableError || slices.ContainsFunc(allFixes, e.endsAllErrors) {
+	if !hasFixableError || slices.ContainsFunc(allFixes, func(f *fix) bool { return e.endsAll(errorFindings, f) }) {
 		return advice, nil, nil
 	}
 	minimalSet, err := e.minimalFixSet(errorFindings)
@@ -52,10 +52,10 @@ func Suggest(ctx context.Context, subject *trial.Subject, programs []refactor.Pr
 	return advice, minimalSet, err
 }
 
-// endsAllErrors reports whether a fix has been evaluated alone, and leaves no error.
-func (e *evaluator) endsAllErrors(f *fix) bool {
+// endsAll reports whether a fix is suggested for each of the errors, and by itself leaves none.
+func (e *evaluator) endsAll(errorFindings []manifest.Result, f *fix) bool {
 	outcome := e.outcomes[setOf(f)]
-	return outcome != nil && len(outcome.Errors()) == 0
+	return outcome != nil && len(f.among(errorFindings)) == len(errorFindings) && len(outcome.Errors()) == 0
 }
 
 // noteOnSet says what it takes to deploy a set of fixes that has been evaluated over the live app, if it takes anything.

@@ -36,9 +36,8 @@ type verifier struct {
 	findings func(appID string) []manifest.Result
 	programs []refactor.Program
 	// allApps are the apps whose names and readers a fix that moves data must respect.
-	allApps []manifest.Rendered
-	// filesRead caches, by app id, the files that an app reads. It may be nil.
-	filesRead map[string][]string
+	allApps   []manifest.Rendered
+	filesRead filesReadCache
 
 	// changedIDs collects the apps of the run that the edits change as declared.
 	changedIDs []string
@@ -227,16 +226,9 @@ func (v *verifier) declaresFixedApp(object manifest.Object) bool {
 
 // editedFileReadBy returns an edited file that an app reads or that lies in its folder, or "".
 func (v *verifier) editedFileReadBy(app manifest.App) (string, error) {
-	read, isCached := v.filesRead[app.ID]
-	if !isCached {
-		_, inputs, err := v.environment.Render(v.ctx, app, variant.Variant{RecordInputs: true})
-		if err != nil {
-			return "", err
-		}
-		read = inputs.FilesRead
-		if v.filesRead != nil {
-			v.filesRead[app.ID] = read
-		}
+	read, err := v.filesRead.of(v.ctx, v.environment, app)
+	if err != nil {
+		return "", err
 	}
 	for _, file := range v.edits.Files() {
 		// A render that fails has not read all of its folder.
@@ -245,4 +237,18 @@ func (v *verifier) editedFileReadBy(app manifest.App) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// filesReadCache has the files that each app reads, by the app's id. A nil cache keeps nothing.
+type filesReadCache map[string][]string
+
+func (c filesReadCache) of(ctx context.Context, environment trial.Environment, app manifest.App) ([]string, error) {
+	if read, isCached := c[app.ID]; isCached {
+		return read, nil
+	}
+	_, inputs, err := environment.Render(ctx, app, variant.Variant{RecordInputs: true})
+	if err == nil && c != nil {
+		c[app.ID] = inputs.FilesRead
+	}
+	return inputs.FilesRead, err
 }

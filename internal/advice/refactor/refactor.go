@@ -110,7 +110,7 @@ type editor struct {
 	app      manifest.App
 	programs []Program
 	taken    Names
-	// catalog may be nil, and has no CRDs of its own.
+	// catalog is there only to pass Request.CRDs on to budgets.NewWrite. It may be nil.
 	catalog *budgets.Catalog
 	objects []*object
 	notes   []string

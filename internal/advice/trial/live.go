@@ -63,7 +63,7 @@ func (s *Subject) UpgradeFindings(variant manifest.Rendered) []manifest.Result {
 func (s *Subject) upgradeFindings(live []manifest.Rendered, rendered manifest.Rendered) []manifest.Result {
 	policy := s.Policy
 	policy.Live = live
-	report := lint.Check(manifest.Inventory{Apps: []manifest.Rendered{rendered}, Neighbours: s.Neighbours}, policy)
+	report := lint.Check(s.InventoryWith(rendered), policy)
 	if problem := report.Apps[0].Unchecked; problem != nil && problem.Cause == manifest.Limit {
 		s.RanOutOfTime.Store(true)
 	}

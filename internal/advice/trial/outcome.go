@@ -38,7 +38,7 @@ func (s *Subject) Measure(rendered manifest.Rendered) Outcome {
 	if rendered.Unchecked != nil {
 		return Outcome{Rendered: rendered, subject: s}
 	}
-	report := lint.Check(manifest.Inventory{Apps: []manifest.Rendered{rendered}, Neighbours: s.Neighbours}, s.Policy)
+	report := lint.Check(s.InventoryWith(rendered), s.Policy)
 	rendered.Unchecked = report.Apps[0].Unchecked
 	if rendered.Unchecked != nil && rendered.Unchecked.Cause == manifest.Limit {
 		s.RanOutOfTime.Store(true)

@@ -68,6 +68,15 @@ func (e Environment) NewSubject(ctx context.Context, rendered manifest.Rendered,
 	return s
 }
 
+// InventoryWith returns a variant of the app with the neighbours that can affect it.
+func (s *Subject) InventoryWith(changed manifest.Rendered) manifest.Inventory {
+	neighbours := s.Neighbours
+	if lint.NeedsMoreNeighbours(s.Rendered, changed) {
+		neighbours = lint.RelevantNeighbours(changed, s.Inventory, s.Policy)
+	}
+	return manifest.Inventory{Apps: []manifest.Rendered{changed}, Neighbours: neighbours}
+}
+
 // RenderVariant renders the app with changed inputs. If the variant does not render, the result is marked Unchecked and the error is nil.
 func (s *Subject) RenderVariant(ctx context.Context, changes variant.Variant) (manifest.Rendered, error) {
 	rendered, _, err := s.Render(ctx, s.App, changes)

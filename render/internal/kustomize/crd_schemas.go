@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,13 +15,13 @@ import (
 )
 
 // schemaStandIns keeps the schemas of CRDs out of one build. Kustomize copies each level of a document once for every level above it,
-// so the schemas are most of its work, although a kustomization hardly ever changes one. Each large schema is replaced by a
-// word, and put back afterwards. A build that does reach into a schema fails, or loses or copies its word, and must then be run again.
+// so the schemas are most of its work, although a kustomization hardly ever changes one. Each large schema is replaced by a short
+// stand-in, and put back afterwards. A build that does reach into a schema fails, or loses or copies the stand-in, and must then be run again.
 type schemaStandIns struct {
 	// schemas has the JSON that each stand-in replaces, by its number, and uses counts how often it has been put back.
 	schemas [][]byte
 	uses    []int
-	// hasStrayed is set once a stand-in has turned up anywhere but in a schema's place.
+	// hasStrayed is set once a stand-in has turned up anywhere but in the place of a CRD's schema.
 	hasStrayed bool
 }
 
@@ -117,44 +119,41 @@ func schemaJSON(block []byte) []byte {
 	return schema
 }
 
-// convertSchema returns nil for anything but a map without anchors.
+// convertSchema returns nil for anything but one plain map.
 func convertSchema(block []byte) ([]byte, error) {
-	node, err := yaml.Parse(string(block))
-	if err != nil || node.YNode().Kind != yaml.MappingNode || hasNode(node.YNode(), usesAnchor) {
+	var document, rest yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(block))
+	if err := decoder.Decode(&document); err != nil {
 		return nil, err
 	}
-	if hasNode(node.YNode(), mayChangeWhenRewritten) {
-		// This writes the YAML out and parses it again, as the end of a build does.
-		return node.MarshalJSON()
+	// A line that is indented less than the first ends the map, and is an error only when the decoder reads on.
+	if !errors.Is(decoder.Decode(&rest), io.EOF) || document.Content[0].Kind != yaml.MappingNode || mayChangeInBuild(&document) {
+		return nil, nil
 	}
 	var schema map[string]any
-	if err := node.YNode().Decode(&schema); err != nil {
+	if err := document.Decode(&schema); err != nil {
 		return nil, err
 	}
 	return json.Marshal(schema)
 }
 
-func hasNode(node *yaml.Node, matches func(*yaml.Node) bool) bool {
-	return matches(node) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return hasNode(child, matches) })
-}
-
-func usesAnchor(node *yaml.Node) bool {
-	return node.Anchor != "" || node.Tag == yaml.MergeTag
-}
-
-// mayChangeWhenRewritten reports whether a node is of a kind that the YAML library does not always write back as it has read it:
-// a folded text, a text of several lines that starts with white space, or an empty value in a flow map.
-func mayChangeWhenRewritten(node *yaml.Node) bool {
+// mayChangeInBuild reports whether a tree has a node that Kustomize does not always write back as it has read it: an anchor,
+// a merge key, a folded text, a text of several lines that starts with white space, or an empty value.
+func mayChangeInBuild(node *yaml.Node) bool {
 	startsWithSpace := strings.TrimLeft(node.Value, " \t\n") != node.Value
-	return node.Style&yaml.FoldedStyle != 0 || startsWithSpace && strings.Contains(node.Value, "\n") || node.Tag == yaml.NodeTagNull && node.Value == ""
+	return node.Anchor != "" || node.Value == "<<" || node.Style&yaml.FoldedStyle != 0 || startsWithSpace && strings.Contains(node.Value, "\n") ||
+		node.Tag == yaml.NodeTagNull && node.Value == "" || slices.ContainsFunc(node.Content, mayChangeInBuild)
 }
 
 // restore puts the schemas back into the JSON of a built object. s may be nil.
-func (s *schemaStandIns) restore(object []byte) []byte {
+func (s *schemaStandIns) restore(kind string, object []byte) []byte {
 	if !s.hidesAny() {
 		return object
 	}
-	s.hasStrayed = s.hasStrayed || bytes.Count(object, []byte(standInPrefix)) != len(standInField.FindAll(object, -1))
+	// Kustomize looks for images everywhere but in a CRD, so another kind's schema may have needed a change.
+	if count := bytes.Count(object, []byte(standInPrefix)); count > 0 && (kind != "CustomResourceDefinition" || count != len(standInField.FindAll(object, -1))) {
+		s.hasStrayed = true
+	}
 	return standInField.ReplaceAllFunc(object, func(field []byte) []byte {
 		var number int
 		if _, err := fmt.Sscanf(string(field), `"`+schemaKey+`":"`+standInPrefix+`%d"`, &number); err != nil || number >= len(s.schemas) {

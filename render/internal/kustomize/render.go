@@ -186,7 +186,7 @@ func objectsOf(built resmap.ResMap, top *File, locator *originLocator, standIns 
 		if err != nil {
 			return nil, documents.YAMLError(location.File, 1, err)
 		}
-		document := documents.Document{Location: location, JSON: standIns.restore(encoded)}
+		document := documents.Document{Location: location, JSON: standIns.restore(resource.GetKind(), encoded)}
 		found, err := document.Objects(document.Header())
 		if err != nil {
 			return nil, err

@@ -259,6 +259,12 @@ func TestAChartThatAConfiguredAppDeploysIsNotRenderedAsAGuess(t *testing.T) {
 	f.Query.Configured = []manifest.App{{ID: "top", Path: "top", Source: manifest.Directory, Files: []string{"top/a.yaml"}}}
 	expectIDs(t, f.plan(t).Apps, "a", "b", "other", "top")
 	expectRounds(t, f, []string{"top"}, []string{"other"}, []string{"a"}, []string{"b"})
+
+	f.Query.Paths, f.rounds = []string{"chart"}, nil
+	f.plan(t)
+	if !slices.Contains(slices.Concat(f.rounds...), "chart") {
+		t.Errorf("the rounds %q leave out the chart that the user has named", f.rounds)
+	}
 }
 
 func TestTheLargestAppOfARoundStartsFirst(t *testing.T) {

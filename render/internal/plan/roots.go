@@ -126,7 +126,8 @@ func (p *planner) fullRootNode(r *root) *node {
 }
 
 // skipDeployedCharts spares the early render of each guessed chart that a configured app seems to deploy, since the declared app
-// would supersede all that the guess declares. If the declared app does not read the chart after all, the root's unclaimed node renders it.
+// would supersede all that the guessed chart declares. If the declared app does not read the chart after all, the root's unclaimed node renders it.
+// A chart that the user has named may have no such node, and so is not spared.
 func skipDeployedCharts(fullRoots []*node, trees []*appTree) {
 	isDeployed := map[string]bool{}
 	for _, t := range trees {
@@ -140,7 +141,7 @@ func skipDeployedCharts(fullRoots []*node, trees []*appTree) {
 		}
 	}
 	for _, n := range fullRoots {
-		if n.stage == stageDeclaringCharts && isDeployed[n.app().Path] {
+		if n.stage == stageDeclaringCharts && !n.root.isNamed && isDeployed[n.app().Path] {
 			n.stage = stageNever
 		}
 	}
