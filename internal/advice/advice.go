@@ -56,7 +56,8 @@ type appAdvice struct {
 
 type advisor struct {
 	Input
-	session *render.Session
+	session   *render.Session
+	documents *blame.Documents
 	// sharedCharts has, by the path of a chart whose Helm release has a finding, a function that finds the chart's apps once.
 	sharedCharts map[string]func() *fix.SharedChart
 }
@@ -66,7 +67,7 @@ func Add(ctx context.Context, report manifest.Report, input Input) (manifest.Rep
 	if report.Count(manifest.Error)+report.Count(manifest.Warning) == 0 {
 		return report, nil
 	}
-	a := advisor{Input: input, session: input.Repository.NewSession(input.RenderOptions)}
+	a := advisor{Input: input, session: input.Repository.NewSession(input.RenderOptions), documents: new(blame.Documents)}
 	defer a.session.Close()
 	ctx, stopWatching := execution.WhileMemoryLasts(ctx)
 	defer stopWatching()
@@ -201,7 +202,7 @@ func (a advisor) computeAdvice(ctx context.Context, subject *trial.Subject, char
 	var fixes []fix.Advice
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		advice.Findings, err = blame.Assign(ctx, subject)
+		advice.Findings, err = blame.Assign(ctx, subject, a.documents)
 		return err
 	})
 	group.Go(func() (err error) {

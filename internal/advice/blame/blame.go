@@ -16,16 +16,16 @@ import (
 
 // Assign returns a copy of the app's findings with their contributors filled in. Where there is evidence
 // that a finding comes from a line of values, a patch or another file, the finding's location is moved there.
-func Assign(ctx context.Context, subject *trial.Subject) ([]manifest.Result, error) {
+func Assign(ctx context.Context, subject *trial.Subject, documents *Documents) ([]manifest.Result, error) {
 	findings := slices.Clone(subject.Findings)
-	if err := assignInUpgrade(ctx, subject, findings); err != nil {
+	if err := assignInUpgrade(ctx, subject, documents, findings); err != nil {
 		return nil, err
 	}
 	aboutFields := fieldFindings(findings, subject.Objects)
 	if len(aboutFields) == 0 && !slices.ContainsFunc(findings, isTraceable) {
 		return findings, nil
 	}
-	locator := newLocator(ctx, subject)
+	locator := newLocator(ctx, subject, documents)
 	if slices.ContainsFunc(findings, locator.mayComeFromInputs) || slices.ContainsFunc(slices.Collect(maps.Values(aboutFields)), locator.fieldMayComeFromInputs) {
 		inputs, err := subject.Inputs()
 		if err != nil {

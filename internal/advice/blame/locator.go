@@ -33,9 +33,8 @@ type locator struct {
 	valuesSources []func() []valuesLayer
 
 	// parsed caches the documents of a whole file under a location with no line, and a single document under its first line.
-	// parsedBytes is the length of their text.
-	parsed      map[manifest.Location][]*yaml.Node
-	parsedBytes int
+	parsed parsedTexts[manifest.Location]
+	shared *Documents
 	// fileByDigest finds a file that the render read by the digest of its text. It is filled on first use.
 	fileByDigest map[[sha256.Size]byte]string
 	// dataByRef caches the entries of ConfigMaps and Secrets, so that a large one is not decoded again for each key.
@@ -48,10 +47,10 @@ type decodedData struct {
 	entries    map[string]map[string]string
 }
 
-func newLocator(ctx context.Context, subject *trial.Subject) *locator {
+func newLocator(ctx context.Context, subject *trial.Subject, shared *Documents) *locator {
 	l := &locator{
-		ctx: ctx, subject: subject,
-		values: map[string]any{}, parsed: map[manifest.Location][]*yaml.Node{}, dataByRef: map[manifest.Ref]decodedData{},
+		ctx: ctx, subject: subject, shared: shared,
+		values: map[string]any{}, dataByRef: map[manifest.Ref]decodedData{},
 	}
 	l.valuesSources = []func() []valuesLayer{sync.OnceValue(l.ownLayers), sync.OnceValue(l.parentLayers)}
 	return l

@@ -10,7 +10,7 @@ import (
 
 // assignInUpgrade blames those of the findings that are about what the chart renders on an upgrade, and changes them in place.
 // It does so as for an app whose every render is the upgrade.
-func assignInUpgrade(ctx context.Context, subject *trial.Subject, findings []manifest.Result) error {
+func assignInUpgrade(ctx context.Context, subject *trial.Subject, documents *Documents, findings []manifest.Result) error {
 	var indexes []int
 	var asInstall []manifest.Result
 	for i, finding := range findings {
@@ -29,7 +29,7 @@ func assignInUpgrade(ctx context.Context, subject *trial.Subject, findings []man
 		return rendered.AsUpgrade(), inputs, err
 	}
 	upgrade := environment.NewSubject(ctx, subject.AsUpgrade(), asInstall)
-	blamed, err := Assign(ctx, upgrade)
+	blamed, err := Assign(ctx, upgrade, documents)
 	if upgrade.RanOutOfTime.Load() {
 		subject.RanOutOfTime.Store(true)
 	}

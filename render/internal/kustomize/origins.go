@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,6 +19,8 @@ type originLocator struct {
 	tree *files.Tree
 	// dir is the folder of the top kustomization, which origins are relative to.
 	dir string
+	// origins caches originOf, by the annotation.
+	origins map[string]*resource.Origin
 	// documentStarts caches the result of documentsIn, by file.
 	documentStarts map[string][]documentStart
 }
@@ -28,7 +31,17 @@ type documentStart struct {
 }
 
 func newOriginLocator(tree *files.Tree, dir string) *originLocator {
-	return &originLocator{tree: tree, dir: dir, documentStarts: map[string][]documentStart{}}
+	return &originLocator{tree: tree, dir: dir, origins: map[string]*resource.Origin{}, documentStarts: map[string][]documentStart{}}
+}
+
+// originOf returns a built object's origin, or nil. The objects of one file share an annotation, which is parsed once.
+func (l *originLocator) originOf(built *resource.Resource) *resource.Origin {
+	const key = "config.kubernetes.io/origin"
+	annotation := built.GetAnnotations(key)[key]
+	if _, isCached := l.origins[annotation]; !isCached {
+		l.origins[annotation], _ = built.GetOrigin()
+	}
+	return l.origins[annotation]
 }
 
 // find locates an object in its origin file. It picks the document of the same kind whose name is the longest substring
@@ -69,11 +82,27 @@ func (l *originLocator) documentsIn(file string) []documentStart {
 	data, _ := l.tree.ReadFile(file)
 	rawDocuments, _ := documents.SplitRaw(file, codec.UTF8(data))
 	for _, document := range rawDocuments {
-		content := append([]byte("\n"), document.Content...)
+		content := topLevelHead(document.Content)
 		if kind, name := kindLine.FindSubmatch(content), nameLine.FindSubmatch(content); kind != nil && name != nil {
 			documentStarts = append(documentStarts, documentStart{kind: string(kind[1]), name: string(name[1]), line: document.Line()})
 		}
 	}
 	l.documentStarts[file] = documentStarts
 	return documentStarts
+}
+
+// topLevelHead returns a document's lines, less the indented ones that are not under metadata, each after a line break.
+// The patterns are too slow for the whole of a CRD.
+func topLevelHead(document []byte) []byte {
+	head, isInMetadata := []byte("\n"), false
+	for line := range bytes.Lines(document) {
+		isTopLevel := line[0] > ' ' && line[0] != '#'
+		if isTopLevel {
+			isInMetadata = bytes.HasPrefix(line, []byte("metadata:"))
+		}
+		if isTopLevel || isInMetadata {
+			head = append(head, line...)
+		}
+	}
+	return head
 }

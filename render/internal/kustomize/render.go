@@ -174,7 +174,7 @@ func objectsOf(built resmap.ResMap, top *File, locator *originLocator, standIns 
 	var objects []manifest.Object
 	for _, resource := range built.Resources() {
 		location := manifest.Location{File: top.Path}
-		if origin, err := resource.GetOrigin(); err == nil && origin != nil {
+		if origin := locator.originOf(resource); origin != nil {
 			location = locator.find(origin, resource.GetKind(), resource.GetName())
 		}
 		if !top.asksForOrigins() {
