@@ -130,10 +130,13 @@ func measureSameThing(before, after *manifest.Result) bool {
 // It reports false if the variant does not render, or no longer has the thing that was measured.
 func (o Outcome) After(finding manifest.Result) (manifest.Result, bool) {
 	var after manifest.Result
-	found := false
+	found, foundInSameFile := false, false
 	for _, i := range o.index[keyOf(&finding)] {
-		if result := &o.Results[i]; measureSameThing(&finding, result) && (!found || result.Used > after.Used) {
-			after, found = *result, true
+		result := &o.Results[i]
+		// If several files each have a version of the object, the finding's own file decides.
+		isInSameFile := result.Location.File == finding.Location.File
+		if measureSameThing(&finding, result) && (!found || isInSameFile && !foundInSameFile || isInSameFile == foundInSameFile && result.Used > after.Used) {
+			after, found, foundInSameFile = *result, true, isInSameFile
 		}
 	}
 	if found || o.Unchecked != nil {
