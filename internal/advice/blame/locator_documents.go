@@ -3,7 +3,6 @@ package blame
 import (
 	"bytes"
 	"crypto/sha256"
-	"slices"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -27,8 +26,7 @@ func (l *locator) documentsAround(at manifest.Location) []*yaml.Node {
 	return l.documents(at.File)
 }
 
-// onlyDocumentAt returns the text from an unindented key to the end of its document, after as many empty lines as come before
-// it. It returns nil if the line has no such key.
+// onlyDocumentAt returns the text from an unindented key to the end of its document. It returns nil if the line has no such key.
 func onlyDocumentAt(text []byte, line int) []byte {
 	for range line - 1 {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
@@ -39,10 +37,10 @@ func onlyDocumentAt(text []byte, line int) []byte {
 	if end := bytes.Index(text, []byte("\n---")); end >= 0 {
 		text = text[:end+1]
 	}
-	return slices.Concat(bytes.Repeat([]byte("\n"), line-1), text)
+	return text
 }
 
-// parseOnce parses a part of a file, and caches it under the location.
+// parseOnce parses the part of a file that starts at a location, and caches it under the location.
 func (l *locator) parseOnce(at manifest.Location, part func(text []byte) []byte) []*yaml.Node {
 	if roots, isCached := l.parsed.get(at); isCached {
 		return roots
@@ -56,8 +54,25 @@ func (l *locator) parseOnce(at manifest.Location, part func(text []byte) []byte)
 		roots, _ = yamledit.Documents(text)
 		l.shared.byDigest.put(digest, roots, len(text))
 	}
+	if at.Line > 1 {
+		roots = movedDown(roots, at.Line-1, map[*yaml.Node]*yaml.Node{})
+	}
 	l.parsed.put(at, roots, len(text))
 	return roots
+}
+
+// movedDown copies nodes with a number added to every line. anchors collects the copy of each node that an alias may refer to.
+func movedDown(nodes []*yaml.Node, lines int, anchors map[*yaml.Node]*yaml.Node) []*yaml.Node {
+	copies := make([]*yaml.Node, len(nodes))
+	for i, node := range nodes {
+		copied := new(*node)
+		if node.Anchor != "" {
+			anchors[node] = copied
+		}
+		copied.Line, copied.Alias, copied.Content = node.Line+lines, anchors[node.Alias], movedDown(node.Content, lines, anchors)
+		copies[i] = copied
+	}
+	return copies
 }
 
 // Documents lets the apps of a run share the YAML that they parse, such as that of a base. It is safe for concurrent use, and its zero value is ready.
