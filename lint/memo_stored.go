@@ -8,7 +8,7 @@ import (
 // storedOutput is a taskOutput as a Memo keeps it on the disk.
 type storedOutput struct {
 	Record taskRecord
-	// Protobuf is the decoded object, if the cluster-wide rules read it. Reading it back takes a tenth of the time that decoding the request does.
+	// Protobuf is the decoded object, if the cluster-wide rules read it. It spares a cached run from decoding the request again.
 	Protobuf []byte
 }
 

@@ -136,7 +136,7 @@ func (r *Repository) Render(ctx context.Context, options Options) (manifest.Inve
 		},
 	}
 	slices.Sort(request.Changed)
-	// In these cases something is sure to be rendered, or nearly so, and a worker can start during the search for apps.
+	// A changed file, or a run with no cache, nearly always leads to a render. So a worker starts during the search for apps.
 	if len(request.Changed) > 0 || workers.store == nil && request.Changed == nil {
 		workers.warmUp()
 	}

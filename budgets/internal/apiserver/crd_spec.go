@@ -15,7 +15,7 @@ import (
 type CRDSpec struct {
 	// IsWellFormed is set if neither the decoder nor server-side apply's type converter refuses anything in the spec.
 	IsWellFormed bool
-	// StoredSize is how many bytes the stored CRD has more than one with an empty spec.
+	// StoredSize is the number of bytes that the spec adds to the stored CRD, compared with an empty spec.
 	StoredSize int64
 	// Shape is equal for specs that differ only in descriptions which are no concern of validation.
 	Shape [sha256.Size]byte

@@ -16,7 +16,8 @@ func (l *locator) documents(file string) []*yaml.Node {
 	return l.parseOnce(manifest.Location{File: file}, func(text []byte) []byte { return text })
 }
 
-// documentsAround is like documents, but may return only the one that starts at the location. An operator's install file has dozens of large ones.
+// documentsAround is like documents, but may parse only the document that starts at the location.
+// That saves time in an operator's install file, which has many large CRDs.
 func (l *locator) documentsAround(at manifest.Location) []*yaml.Node {
 	if _, isParsed := l.parsed.get(manifest.Location{File: at.File}); !isParsed {
 		if roots := l.parseOnce(at, func(text []byte) []byte { return onlyDocumentAt(text, at.Line) }); len(roots) == 1 && roots[0].Line == at.Line {

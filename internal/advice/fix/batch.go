@@ -118,7 +118,7 @@ func firstEdits(e *evaluator, f *fix) variant.Edits {
 	return variant.Edits{}
 }
 
-// errBatchDeclined needs no reason, since the user is told the one that the app's own attempt finds.
+// errBatchDeclined is never shown. Each app is then tried alone, and the user gets the reason from that attempt.
 const errBatchDeclined = declinedError("the apps cannot all be fixed at once")
 
 // tryBatch verifies the combined edits for some apps, with the fix's step for those that need it. It returns

@@ -53,8 +53,8 @@ type Subject struct {
 
 // NewSubject prepares trials of an app that has the given findings.
 func (e Environment) NewSubject(ctx context.Context, rendered manifest.Rendered, findings []manifest.Result) *Subject {
-	// A trial checks one app. It must not report unused configuration, show progress, or store its results as the real app's.
 	e.Policy.Context = ctx
+	// A trial checks one app. It must not report unused configuration, show progress, or store its results as the real app's.
 	e.Policy.Complete = false
 	e.Policy.Shard = execution.Shard{}
 	e.Policy.Progress = nil

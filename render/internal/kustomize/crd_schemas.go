@@ -33,7 +33,7 @@ const (
 
 var (
 	standInField = regexp.MustCompile(`"` + schemaKey + `":"` + standInPrefix + `\d+"`)
-	// A JSON patch passes every number of its object through a float64, which changes one as long as this.
+	// A JSON patch passes every number of its object through a float64, which can change a number of 16 digits or more.
 	longNumber = regexp.MustCompile(`[:,\[]-?\d{16}`)
 )
 
