@@ -57,8 +57,9 @@ func TestQuotas(t *testing.T) {
 		for i := range quotaNodes {
 			p.createNode(t, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node", i)}})
 		}
-		p.startServer(t, toolPath("kubernetes-"+p.minor, "kube-controller-manager"), "--kubeconfig", p.kubeconfig, "--secure-port=0", "--leader-elect=false",
-			"--controllers=deployment,replicaset,statefulset,daemonset,job,resourcequota,ephemeral-volume,root-ca-cert-publisher", "--kube-api-qps=1000", "--kube-api-burst=1000")
+		flags := append(p.startQuotaProxy(t), "--secure-port=0", "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000",
+			"--controllers=deployment,replicaset,statefulset,daemonset,job,resourcequota,ephemeral-volume,root-ca-cert-publisher")
+		p.startServer(t, toolPath("kubernetes-"+p.minor, "kube-controller-manager"), flags...)
 
 		cases, outcomes := make([]*quotaCase, quotaCases), make([]quotaOutcome, quotaCases)
 		for i := range cases {
