@@ -1,11 +1,11 @@
 package budgets
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
 
+	jsoniter "github.com/json-iterator/go"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeheft/kubeheft/budgets/internal/apiserver"
@@ -51,17 +51,9 @@ func (c *CRDCache) NewCatalog(objects []manifest.Object, cluster, fallback *Cata
 	return catalog
 }
 
-// definedKind returns a CRD's spec.names.kind, or "" if the CRD does not parse.
+// definedKind returns a CRD's spec.names.kind, or "" if it has none. This library passes over the schemas several times faster than encoding/json.
 func definedKind(crd []byte) string {
-	var head struct {
-		Spec struct {
-			Names struct{ Kind string }
-		}
-	}
-	if json.Unmarshal(crd, &head) != nil {
-		return ""
-	}
-	return head.Spec.Names.Kind
+	return jsoniter.Get(crd, "spec", "names", "kind").ToString()
 }
 
 // defining returns the catalog's own entries for a kind.

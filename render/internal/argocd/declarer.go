@@ -34,14 +34,22 @@ func New() *Declarer {
 	return &Declarer{summaries: map[string]*summary{}}
 }
 
-// applicationText matches the kind of an Application or ApplicationSet, or a repoURL among the values of a chart that makes them.
-var applicationText = regexp.MustCompile(`kind["']?: *["']?Application(Set)?\b|(?m)^\s+repoURL: `)
+var (
+	applicationKind = regexp.MustCompile(`kind["']?: *["']?Application(Set)?\b`)
+	nestedRepoURL   = regexp.MustCompile(`(?m)^\s+repoURL: `)
+)
+
+// mentionsApplication looks for the kind of an Application or ApplicationSet, or a repoURL among the values of a chart that makes them.
+// As one pattern the two would have no common start to search for, which is many times slower on a large file.
+func mentionsApplication(text []byte) bool {
+	return applicationKind.Match(text) || bytes.Contains(text, []byte("repoURL: ")) && nestedRepoURL.Match(text)
+}
 
 // FileRole looks for Applications, ApplicationSets and Argo CD's Secrets.
 func (*Declarer) FileRole(_ string, text []byte) declarer.Role {
 	has := func(words string) bool { return bytes.Contains(text, []byte(words)) }
 	switch {
-	case (has(group+"/") || has("repoURL: ")) && applicationText.Match(text):
+	case (has(group+"/") || has("repoURL: ")) && mentionsApplication(text):
 		return declarer.RoleDeclaring
 	case has(secretTypeLabel):
 		return declarer.RoleSupporting
@@ -68,7 +76,7 @@ func (*Declarer) MayRead(tree *files.Tree, file string) bool {
 
 // DeploysFolder reports whether text is an Application, and no template of one, whose path is dir or lies under dir.
 func (*Declarer) DeploysFolder(text []byte, dir string) bool {
-	return bytes.Contains(text, []byte(group+"/")) && applicationText.Match(text) && !bytes.Contains(text, []byte("{{")) &&
+	return bytes.Contains(text, []byte(group+"/")) && mentionsApplication(text) && !bytes.Contains(text, []byte("{{")) &&
 		regexp.MustCompile(`path: *["']?(\./)?`+regexp.QuoteMeta(dir)+`(/|["']?\s)`).Match(text)
 }
 

@@ -52,7 +52,7 @@ var (
 // HasMiscasedType reports whether YAML has a top-level apiVersion and kind only if case is ignored, as with "Kind".
 func HasMiscasedType(data []byte) bool {
 	text := codec.UTF8(data)
-	return bytes.Contains(bytes.ToLower(text), []byte("apiversion")) && anyCaseAPIVersion.Match(text) && anyCaseKind.Match(text) && !LooksLikeManifest(text)
+	return !LooksLikeManifest(text) && bytes.Contains(bytes.ToLower(text), []byte("apiversion")) && anyCaseAPIVersion.Match(text) && anyCaseKind.Match(text)
 }
 
 // jsonHasTypeField reports whether a JSON object has a top-level apiVersion or kind. It reads only as far as the JSON is valid.

@@ -183,7 +183,7 @@ func (c *Census) omissionByContent(file string) manifest.Omission {
 	chart, inChart := c.ChartAround(file)
 	_, inComponent := nearest(c.components, file)
 	unused := manifest.Unreferenced
-	if inComponent || inChart && helm.Metadata(tree, chart).Type == "library" {
+	if inComponent || inChart && c.scanner.references.isLibraryChart(chart) {
 		unused = manifest.Fragment
 	} else if isInAnsibleTemplates(tree, file) {
 		unused = manifest.Template
@@ -238,5 +238,5 @@ func (c *Census) omissionOfValues(file string) manifest.Omission {
 func (c *Census) ChartTestedWith(file string) (manifest.App, bool) {
 	chart := path.Dir(path.Dir(file))
 	isCI := path.Base(path.Dir(file)) == "ci" && strings.HasSuffix(file, "-values.yaml") && c.charts[chart] && !c.unsearched[file] && !c.isChartContent(file)
-	return guessedApp(chart, manifest.Helm, nil), isCI && helm.Metadata(c.scanner.tree, chart).Type != "library"
+	return guessedApp(chart, manifest.Helm, nil), isCI && !c.scanner.references.isLibraryChart(chart)
 }

@@ -48,7 +48,8 @@ type Found struct {
 }
 
 // Apps finds the configured apps under the paths, and guesses apps from the files that those do not read.
-func Apps(tree *files.Tree, declarers declarer.List, query Query) Found {
+func (s *Scanner) Apps(query Query) Found {
+	tree, declarers := s.tree, s.declarers
 	configured := make([]manifest.App, len(query.Configured))
 	// Many apps may be one chart with different values, and its folder need only be looked at once.
 	isLocalChart := map[string]bool{}
@@ -56,7 +57,7 @@ func Apps(tree *files.Tree, declarers declarer.List, query Query) Found {
 		if app.Helm.HasValues() && isLocalChart[app.Path] {
 			app.Source = manifest.Helm
 		} else {
-			app = withSource(tree, declarers, app, query.Exclude)
+			app = s.withSource(app, query.Exclude)
 		}
 		configured[i] = app
 		isLocalChart[app.Path] = app.Source == manifest.Helm && app.Helm.Remote == nil
@@ -87,8 +88,7 @@ func Apps(tree *files.Tree, declarers declarer.List, query Query) Found {
 		return slices.ContainsFunc(configured, func(other manifest.App) bool { return isNamedBy(other, app.Path) })
 	})
 
-	references := newReferenceGraph(tree)
-	guess := &guesser{listing: seen.deduplicated(), references: references, claimed: references.pathsReadBy(slices.Concat(found.Apps, named, found.OutsidePaths))}
+	guess := &guesser{listing: seen.deduplicated(), references: s.references, claimed: s.references.pathsReadBy(slices.Concat(found.Apps, named, found.OutsidePaths))}
 	guess.guess()
 	found.Apps = withUniqueIDs(slices.Concat(found.Apps, named, guess.apps))
 	found.Skipped, found.Folders, found.seen = seen.skipped, folders, seen
@@ -175,7 +175,8 @@ func isKustomization(tree *files.Tree, dir string) bool {
 }
 
 // withSource sets a configured app's Source from what is at its path. A plain folder stands for all the manifests in and under it.
-func withSource(tree *files.Tree, declarers declarer.List, app manifest.App, exclude []string) manifest.App {
+func (s *Scanner) withSource(app manifest.App, exclude []string) manifest.App {
+	tree := s.tree
 	switch {
 	case app.Helm.Remote != nil || isArchive(app.Path):
 		app.Source = manifest.Helm
@@ -187,9 +188,9 @@ func withSource(tree *files.Tree, declarers declarer.List, app manifest.App, exc
 		app.Source = manifest.Kustomize
 	default:
 		app.Source = manifest.Directory
-		seen := &listing{tree: tree, declarers: declarers, exclude: exclude}
+		seen := &listing{tree: tree, declarers: s.declarers, exclude: exclude}
 		seen.walk(app.Path)
-		guess := &guesser{listing: seen, references: newReferenceGraph(tree), keepsFragments: true}
+		guess := &guesser{listing: seen, references: s.references, keepsFragments: true}
 		guess.guess()
 		for _, folder := range guess.apps {
 			app.Files = append(app.Files, folder.Files...)

@@ -9,7 +9,6 @@ import (
 	"github.com/kubeheft/kubeheft/render/internal/declarer"
 	"github.com/kubeheft/kubeheft/render/internal/directory"
 	"github.com/kubeheft/kubeheft/render/internal/files"
-	"github.com/kubeheft/kubeheft/render/internal/helm"
 )
 
 // guesser makes apps of the charts, kustomizations and manifests in a listing that nothing else uses.
@@ -60,7 +59,7 @@ func (g *guesser) guess() {
 		}
 	}
 	for _, dir := range g.charts {
-		if helm.Metadata(g.tree, dir).Type == "library" {
+		if g.references.isLibraryChart(dir) {
 			g.skip(dir, "it is a library chart")
 		} else {
 			candidates = append(candidates, reference{path: dir, source: manifest.Helm})

@@ -3,6 +3,8 @@ package discover
 import (
 	"path"
 
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 	"github.com/kubeheft/kubeheft/render/internal/helm"
@@ -16,6 +18,8 @@ type referenceGraph struct {
 	directCache map[reference][]reference
 	// hasRemote holds the folders of the kustomizations that directly refer to something outside the repository.
 	hasRemote map[string]bool
+	// charts caches chartIn.
+	charts map[string]*chart.Metadata
 }
 
 // reference is a file or a folder that is referred to. source says whether it is used as a chart or a kustomization, and is empty for a file.
@@ -25,7 +29,19 @@ type reference struct {
 }
 
 func newReferenceGraph(tree *files.Tree) *referenceGraph {
-	return &referenceGraph{tree: tree, directCache: map[reference][]reference{}, hasRemote: map[string]bool{}}
+	return &referenceGraph{tree: tree, directCache: map[reference][]reference{}, hasRemote: map[string]bool{}, charts: map[string]*chart.Metadata{}}
+}
+
+// chartIn returns the metadata of the chart in a folder.
+func (r *referenceGraph) chartIn(dir string) *chart.Metadata {
+	if r.charts[dir] == nil {
+		r.charts[dir] = new(helm.Metadata(r.tree, dir))
+	}
+	return r.charts[dir]
+}
+
+func (r *referenceGraph) isLibraryChart(dir string) bool {
+	return r.chartIn(dir).Type == "library"
 }
 
 // transitive returns all the paths that start refers to, directly or indirectly. They include start's own only if there is a cycle.
@@ -77,7 +93,7 @@ func (r *referenceGraph) direct(from reference) []reference {
 }
 
 func (r *referenceGraph) addChartReferences(dir string, add func(string, manifest.Source)) {
-	for _, dependency := range helm.Metadata(r.tree, dir).Dependencies {
+	for _, dependency := range r.chartIn(dir).Dependencies {
 		if dependency == nil {
 			continue
 		}
@@ -111,8 +127,8 @@ func (r *referenceGraph) addKustomizationReferences(dir string, add func(string,
 	for _, input := range inputs {
 		add(input, "")
 	}
-	for _, chart := range append(charts, k.LocalCharts()...) {
-		add(chart, manifest.Helm)
+	for _, chartDir := range append(charts, k.LocalCharts()...) {
+		add(chartDir, manifest.Helm)
 	}
 }
 

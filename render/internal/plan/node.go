@@ -38,7 +38,7 @@ type node struct {
 
 // newNode makes the node of a job, with the job's outcome if it has been rendered.
 func (p *planner) newNode(key string, job worker.Job, stage stage) *node {
-	n := &node{key: key, job: job, fingerprint: fingerprintOf(job), stage: stage, outcome: p.lastOutcomes[key]}
+	n := &node{key: key, job: job, fingerprint: p.fingerprintOf(key, job), stage: stage, outcome: p.lastOutcomes[key]}
 	if outcome := p.outcomes[n.fingerprint]; outcome != nil {
 		n.outcome, n.isUpToDate = outcome, true
 		p.lastOutcomes[key] = outcome

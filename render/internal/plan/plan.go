@@ -11,8 +11,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -77,6 +75,8 @@ type planner struct {
 	outcomes map[fingerprint]*worker.Outcome
 	// lastOutcomes are keyed by node. A node keeps its last outcome while its changed job waits to be rendered.
 	lastOutcomes map[string]*worker.Outcome
+	// lastJobs are keyed by node, and spare fingerprintOf its work in later rounds.
+	lastJobs map[string]*fingerprintedJob
 	// renderCounts says how often each node has been rendered, by its key.
 	renderCounts map[string]int
 	// mustFetch holds the keys of the nodes whose remote charts a partial run needs after all.
@@ -89,7 +89,7 @@ type planner struct {
 func Inventory(ctx context.Context, request Request) (inventory manifest.Inventory, nodeFiles []string, err error) {
 	p := &planner{
 		Request: request, scanner: discover.NewScanner(request.Tree, request.Declarers),
-		outcomes: map[fingerprint]*worker.Outcome{}, lastOutcomes: map[string]*worker.Outcome{},
+		outcomes: map[fingerprint]*worker.Outcome{}, lastOutcomes: map[string]*worker.Outcome{}, lastJobs: map[string]*fingerprintedJob{},
 		renderCounts: map[string]int{}, mustFetch: map[string]bool{}, remainingDirs: map[string]string{},
 	}
 	if err := p.findRootsWithTimeout(ctx); err != nil {
@@ -174,19 +174,4 @@ func (p *planner) render(ctx context.Context, nodes []*node) error {
 		p.outcomes[fingerprints[i]] = &outcomes[i]
 	}
 	return err
-}
-
-// fingerprint is equal for two jobs that render the same.
-type fingerprint [sha256.Size]byte
-
-func fingerprintOf(job worker.Job) fingerprint {
-	app := job.App
-	// The cluster's name and limits make no difference to a render.
-	app.Cluster = manifest.Cluster{
-		KubeVersion: app.Cluster.KubeVersion, APIVersions: app.Cluster.APIVersions,
-		ServerVersion: app.Cluster.ServerVersion, ServedAPIs: app.Cluster.ServedAPIs,
-	}
-	// Plain data always encodes.
-	encoded, _ := json.Marshal([]any{app, job.Clusters, job.SkipFetch})
-	return sha256.Sum256(encoded)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/kubeheft/kubeheft/internal/execution"
 	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/declarer"
-	"github.com/kubeheft/kubeheft/render/internal/discover"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 	"github.com/kubeheft/kubeheft/render/internal/worker"
 )
@@ -49,7 +48,7 @@ func (p *planner) findRootsWithTimeout(ctx context.Context) error {
 }
 
 func (p *planner) findRoots() {
-	p.found = discover.Apps(p.Tree, p.Declarers, p.Query)
+	p.found = p.scanner.Apps(p.Query)
 	p.implied, p.census = p.found.Implied, p.found.Census(p.scanner, p.Changed)
 	mayAffectAnyApp := slices.ContainsFunc(p.Changed, p.isReadUnseen)
 	for _, app := range p.found.Apps {
@@ -64,7 +63,7 @@ func (p *planner) findRoots() {
 	if p.SearchOutsidePaths && !slices.Contains(p.found.Folders, ".") {
 		query := p.Query
 		query.Paths, query.PreferChart = []string{"."}, false
-		everywhere := discover.Apps(p.Tree, p.Declarers, query)
+		everywhere := p.scanner.Apps(query)
 		// The wider search does not enter every folder that the user may name.
 		onlyUnderPaths := slices.DeleteFunc(slices.Clone(p.implied), func(implied declarer.Implied) bool {
 			return implied.File == "" || slices.ContainsFunc(everywhere.Implied, func(other declarer.Implied) bool { return other.File == implied.File })
