@@ -27,6 +27,8 @@ type Suggestion struct {
 	ID string
 	// Summary says what to do, in the terms of the app's deployer. Risk says what that can break.
 	Summary, Risk string
+	// ByHand is Summary without the part about `kubeheft fix`, for when that command has declined.
+	ByHand string
 	// Used and Limit are the result's figures after the fix.
 	Used, Limit int64
 	// Remaining are the rules that the app still fails after this one fix.

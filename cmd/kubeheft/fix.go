@@ -106,7 +106,7 @@ func printPlan(stderr io.Writer, planner fix.Planner, plan fix.Plan) {
 			switch step := (fix.Step{App: result.App, Fix: manifest.FixID(suggestion.ID)}); {
 			case mentioned[step] || step.Fix == manifest.FixRaiseLimit && !planner.Wants(step.Fix):
 			case planner.Wants(step.Fix):
-				printObstacle(step, suggestion.Summary)
+				printObstacle(step, suggestion.ByHand)
 			case planner.Only == nil:
 				mentioned[step] = true
 				printMessage(stderr, "%s: %s would help with %s. It can change behaviour, so name it in --only.", step.App, step.Fix, result.Rule)

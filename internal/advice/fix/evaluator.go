@@ -44,8 +44,7 @@ type evaluator struct {
 // chartEdit is a fix's change to the files of a chart. It has no files if there is nothing to change.
 type chartEdit struct {
 	variant.Edits
-	// summary tells the user what to do.
-	summary string
+	summary summary
 	// declined says why the files are not changed, although that may help.
 	declined string
 }

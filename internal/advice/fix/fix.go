@@ -30,7 +30,7 @@ type fix struct {
 	// risk tells the user what the fix can break.
 	risk string
 	// summary tells the user what to do for an app. The summary of a chartEdit replaces it, so a fix that only edits charts has none.
-	summary func(manifest.App) string
+	summary func(manifest.App) summary
 
 	// The next three fields say when the fix applies, beyond the findings whose rules name it.
 

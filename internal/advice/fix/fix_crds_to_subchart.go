@@ -57,8 +57,8 @@ func moveCRDsToSubchart(e *evaluator, f *fix) (chartEdit, error) {
 		return chartEdit{}, nil //nolint:nilerr // A fix that cannot be made is not suggested.
 	}
 	edits = edits.Then(dependencyEdit)
-	return chartEdit{Edits: edits, summary: fmt.Sprintf("Move the %s with CRDs to the same folders in a subchart, charts/%s. `kubeheft fix --only %s` writes it.",
-		humanize.Plural(len(edits.Removed), "file"), name, f.id)}, nil
+	action := fmt.Sprintf("Move the %s with CRDs to the same folders in a subchart, charts/%s.", humanize.Plural(len(edits.Removed), "file"), name)
+	return chartEdit{Edits: edits, summary: summary{action: action, command: fixCommand(f.id) + " writes it."}}, nil
 }
 
 func rendersOnlyCRDs(file string, objects []manifest.Object) bool {

@@ -62,7 +62,7 @@ func ignoreUnneededFiles(e *evaluator, f *fix) (chartEdit, error) {
 	}
 	return chartEdit{
 		Edits:   e.addToHelmignore(e.App.Path, names),
-		summary: fmt.Sprintf("List %s in the chart's .helmignore. `kubeheft fix` writes it.", humanize.List(names, "and")),
+		summary: summary{action: fmt.Sprintf("List %s in the chart's .helmignore.", humanize.List(names, "and")), command: "`kubeheft fix` writes it."},
 	}, nil
 }
 

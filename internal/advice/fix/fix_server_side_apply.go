@@ -14,8 +14,8 @@ import (
 var serverSideApply = &fix{
 	id:   manifest.FixServerSideApply,
 	risk: "Fields that another controller also sets can conflict, and an object with long lists is stored larger.",
-	summary: func(app manifest.App) string {
-		return app.Deployer.Traits().SwitchToServerSide
+	summary: func(app manifest.App) summary {
+		return summary{action: app.Deployer.Traits().SwitchToServerSide}
 	},
 	isDefault:                true,
 	appliesToAssumedDeployer: true,

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/kubeheft/kubeheft/manifest"
@@ -24,5 +23,5 @@ func stripChartCRDs(e *evaluator, f *fix) (chartEdit, error) {
 	if err != nil || len(edits.Written) == 0 {
 		return chartEdit{}, nil //nolint:nilerr // A fix that cannot be made is not suggested.
 	}
-	return chartEdit{Edits: edits, summary: fmt.Sprintf("Remove the descriptions from the schemas in crds/. `kubeheft fix --only %s` writes it.", f.id)}, nil
+	return chartEdit{Edits: edits, summary: summary{action: "Remove the descriptions from the schemas in crds/.", command: fixCommand(f.id) + " writes it."}}, nil
 }

@@ -277,7 +277,7 @@ func (r *planning) record(step Step, next attempt, findings []manifest.Result) {
 	if fixByID(step.Fix).changesWrites() {
 		notes = append(notes, assumption(r.unfixedSubject(step.App)))
 	}
-	r.plan.Notes[step] = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " ")
+	r.plan.Notes[step] = joinSentences(notes...)
 }
 
 func (r *planning) evaluatorFor(state State, rendered manifest.Rendered, findings []manifest.Result) *evaluator {

@@ -95,9 +95,11 @@ func (e *evaluator) advise(finding manifest.Result) (Advice, error) {
 		if reason != "" {
 			advice.Notes = append(advice.Notes, fmt.Sprintf("The fix %s is not suggested: %s.", f.id, reason))
 		} else if helps {
-			suggestion.Summary, suggestion.Risk = e.summary(f), f.risk
+			summary := e.summary(f)
+			suggestion.Summary, suggestion.ByHand, suggestion.Risk = summary.String(), summary.byHand(), f.risk
 			if f.changesWrites() {
-				suggestion.Summary += e.upgradeTo(setOf(f), outcome).instructions(finding)
+				forUpgrade := e.upgradeTo(setOf(f), outcome).instructions(finding)
+				suggestion.Summary, suggestion.ByHand = suggestion.Summary+forUpgrade, suggestion.ByHand+forUpgrade
 				suggestion.Risk = strings.TrimSpace(f.risk + " " + assumption(e.Subject))
 			}
 			advice.Suggestions = append(advice.Suggestions, suggestion)
@@ -110,7 +112,7 @@ func (e *evaluator) advise(finding manifest.Result) (Advice, error) {
 	raised := lint.RuleByID(finding.Rule).RaiseLimitIn(e.Findings, e.App.Cluster)
 	advice.Ceiling = raised.Obstacle
 	if suggestion, helps := e.measuredSuggestion(manifest.FixRaiseLimit, finding, e.evaluateRaised(raised)); helps {
-		suggestion.Summary, suggestion.Risk = raised.Summary, raised.Risk
+		suggestion.Summary, suggestion.ByHand, suggestion.Risk = raised.Summary, raised.Summary, raised.Risk
 		advice.Suggestions = append(advice.Suggestions, suggestion)
 	}
 	return advice, nil
@@ -132,16 +134,16 @@ func (e *evaluator) measuredSuggestion(id manifest.FixID, finding manifest.Resul
 }
 
 // summary tells the user how to make a fix that has been evaluated and has changed the app.
-func (e *evaluator) summary(f *fix) string {
-	if summary := e.chartEdits[f.id].summary; summary != "" {
-		return summary
+func (e *evaluator) summary(f *fix) summary {
+	if ofChart := e.chartEdits[f.id].summary; ofChart.action != "" {
+		return ofChart
 	}
 	if e.switchesObjectsOnly(f) {
-		summary := "Give this object the annotation argocd.argoproj.io/sync-options: ServerSideApply=true."
+		action := "Give this object the annotation argocd.argoproj.io/sync-options: ServerSideApply=true."
 		if refusal := e.refusalAfterSwitch(f); refusal != nil {
-			summary += " Do not switch the whole app: " + describeRefusal(refusal) + "."
+			action += " Do not switch the whole app: " + describeRefusal(refusal) + "."
 		}
-		return summary
+		return summary{action: action}
 	}
 	return f.summary(e.App)
 }

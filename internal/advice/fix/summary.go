@@ -2,9 +2,38 @@ package fix
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/kubeheft/kubeheft/manifest"
 )
+
+// summary tells the user how to make a fix. Each field is a whole sentence or more, and only action is never empty.
+type summary struct {
+	// action says what to change.
+	action string
+	// command says what `kubeheft fix` can do of that.
+	command string
+	// otherwise says how the change can be made without that command.
+	otherwise string
+}
+
+func (s summary) String() string {
+	return joinSentences(s.action, s.command, s.otherwise)
+}
+
+func (s summary) byHand() string {
+	return joinSentences(s.action, s.otherwise)
+}
+
+func joinSentences(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
+}
+
+// fixCommand is the quoted command that writes a fix.
+func fixCommand(id manifest.FixID) string {
+	return fmt.Sprintf("`kubeheft fix --only %s`", id)
+}
 
 // refactorSummary words the suggestion of a fix that rewrites objects.
 type refactorSummary struct {
@@ -15,38 +44,38 @@ type refactorSummary struct {
 	setsOneField bool
 }
 
-// forApp returns the action, followed by how to make the change for the app.
-func (s refactorSummary) forApp(app manifest.App) string {
-	return s.action + " " + s.instructions(app)
-}
-
-// instructions say how the changed objects can reach the app's deployer.
-func (s refactorSummary) instructions(app manifest.App) string {
-	fixCommand := fmt.Sprintf("`kubeheft fix --only %s`", s.id)
-	postRenderer := app.Deployer.Traits().PostRenderer
-	var postRenderStep string
+// forApp returns the action, with how the changed objects can reach the app's deployer.
+func (r refactorSummary) forApp(app manifest.App) summary {
+	s, command, postRenderer := summary{action: r.action}, fixCommand(r.id), app.Deployer.Traits().PostRenderer
 	switch {
 	case app.Source != manifest.Helm && postRenderer != manifest.KustomizePostRenderer && app.Path == manifest.Stdin:
-		return fmt.Sprintf("Pipe the manifests through `kubeheft render --refactor %s -`.", s.id)
+		s.otherwise = fmt.Sprintf("Pipe the manifests through `kubeheft render --refactor %s -`.", r.id)
 	case app.Source != manifest.Helm:
-		return fixCommand + " writes it, where the repository holds the manifest."
-	case app.HasNoPostRenderer && s.setsOneField:
-		return fixCommand + " sets the chart's value for it, if it has one and the app has a values file."
+		s.command = command + " writes it, where the repository holds the manifest."
+	case app.HasNoPostRenderer && r.setsOneField:
+		s.command = command + " sets the chart's value for it, if it has one and the app has a values file."
 	case app.HasNoPostRenderer:
-		return "That takes a change to the chart."
-	case postRenderer == manifest.KustomizePostRenderer && s.setsOneField:
-		return fixCommand + " sets the chart's value for it, or adds a post-renderer to the HelmRelease."
+		s.otherwise = "That takes a change to the chart."
+	case postRenderer == manifest.KustomizePostRenderer && r.setsOneField:
+		s.command = command + " sets the chart's value for it, or adds a post-renderer to the HelmRelease."
 	case postRenderer == manifest.KustomizePostRenderer:
-		return "That takes a change to the chart: Flux runs no other post-renderer than Kustomize."
-	case postRenderer == manifest.PluginPostRenderer:
-		postRenderStep = fmt.Sprintf("render the app with kubeheft's Argo CD plugin, and its parameter refactor: %s.", s.id)
-	case postRenderer == manifest.ProgramPostRenderer:
-		postRenderStep = fmt.Sprintf("make `kubeheft render --refactor %s -` Helm's post-renderer.", s.id)
+		s.otherwise = "That takes a change to the chart: Flux runs no other post-renderer than Kustomize."
+	case r.setsOneField:
+		s.command, s.otherwise = command+" sets the chart's value for it.", "If the chart has no such value, "+r.postRenderStep(app)
 	default:
-		postRenderStep = fmt.Sprintf("apply what `kubeheft render --refactor %s` prints.", s.id)
+		s.otherwise = "Change the chart, or " + r.postRenderStep(app)
 	}
-	if s.setsOneField {
-		return fixCommand + " sets the chart's value for it. If it has none, " + postRenderStep
+	return s
+}
+
+// postRenderStep is the end of a sentence that says how to change a chart's objects on their way to the cluster.
+func (r refactorSummary) postRenderStep(app manifest.App) string {
+	switch app.Deployer.Traits().PostRenderer {
+	case manifest.PluginPostRenderer:
+		return fmt.Sprintf("render the app with kubeheft's Argo CD plugin, and its parameter refactor: %s.", r.id)
+	case manifest.ProgramPostRenderer:
+		return fmt.Sprintf("make `kubeheft render --refactor %s -` Helm's post-renderer.", r.id)
+	default:
+		return fmt.Sprintf("apply what `kubeheft render --refactor %s` prints.", r.id)
 	}
-	return "Change the chart, or " + postRenderStep
 }
