@@ -129,18 +129,25 @@ func (r Repository) fetchAdvice(ctx context.Context, ref string) string {
 	if r.IsShallow(ctx) {
 		hint, command = "this clone is shallow, so fetch it with", "git fetch --unshallow"
 	}
-	remotes, _ := r.runForLine(ctx, "remote")
+	listed, _ := r.runForLine(ctx, "remote")
+	remotes := strings.Fields(listed)
+	if len(remotes) == 0 {
+		return "the repository has no remote, so name a branch that `git branch` lists, or a commit"
+	}
+	mainRemote := remotes[max(slices.Index(remotes, "origin"), 0)]
 	remote, branch, _ := strings.Cut(ref, "/")
-	switch isRemoteBranch := slices.Contains(strings.Fields(remotes), remote); {
+	switch {
 	case strings.ContainsAny(ref, "~^@"):
 		return fmt.Sprintf("%s `%s`", hint, command)
 	case len(ref) >= 40 && strings.Trim(ref, "0123456789abcdef") == "":
-		return fmt.Sprintf("%s `%s origin %s`", hint, command, ref)
-	case isRemoteBranch:
+		return fmt.Sprintf("%s `%s %s %s`", hint, command, mainRemote, ref)
+	case slices.Contains(remotes, remote):
 		// A single-branch clone stores no ref for another branch, unless the refspec names the destination.
 		return fmt.Sprintf("%s `%s %s +%s:refs/remotes/%s`", hint, command, remote, branch, ref)
+	case remote == "origin" && branch != "":
+		return fmt.Sprintf("no remote is named origin, so try %s/%s", mainRemote, branch)
 	default:
-		return fmt.Sprintf("%s `%s origin %s:%s`", hint, command, ref, ref)
+		return fmt.Sprintf("%s `%s %s %s:%s`", hint, command, mainRemote, ref, ref)
 	}
 }
 
