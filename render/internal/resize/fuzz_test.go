@@ -13,7 +13,7 @@ import (
 func FuzzResize(f *testing.F) {
 	for _, seed := range []string{
 		`[{"name": "p-01", "port": 80}, {"name": "p-02", "port": 81}]`, `{"a1": [1], "a2": {"b": null}}`, `["x"]`, `{}`, `1`,
-		`{"web": 1, "db": 2, "gone": null}`, `[{"name": "a"}, {"name": "b"}]`, `null`,
+		`{"web": 1, "db": 2, "gone": null}`, `[{"name": "a"}, {"name": "b"}]`, `null`, `{"a": 1, "a-1": 2}`, `{"p1": 1, "p2": 2, "p3": null}`,
 	} {
 		f.Add([]byte(seed), uint8(5))
 		f.Add([]byte(seed), uint8(1))

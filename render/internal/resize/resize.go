@@ -78,8 +78,7 @@ func (r Resize) resizeList(entries []any) ([]any, error) {
 	return grown, nil
 }
 
-// resizeMap resizes a map as a list of {name, value} pairs, and returns how many entries it had. A new key is not
-// compared with the existing keys: growing {a, a-1} generates a-1 again, which leaves the map one entry short.
+// resizeMap resizes a map as a list of {name, value} pairs, and returns how many entries it had.
 func (r Resize) resizeMap(collection map[string]any) (int, error) {
 	const value = "value"
 	var entries []any
@@ -93,10 +92,20 @@ func (r Resize) resizeMap(collection map[string]any) (int, error) {
 	resized, err := r.resizeList(entries)
 	for _, entry := range resized {
 		if pair, ok := entry.(map[string]any); ok {
-			collection[fmt.Sprint(pair[nameField])] = pair[value]
+			collection[unusedKey(collection, fmt.Sprint(pair[nameField]))] = pair[value]
 		}
 	}
 	return len(entries), err
+}
+
+// unusedKey returns the key, with a suffix if the map has it already. Growing {a, a-1} generates a-1 again.
+func unusedKey(collection map[string]any, key string) string {
+	for {
+		if _, isUsed := collection[key]; !isUsed {
+			return key
+		}
+		key += "-1"
+	}
 }
 
 // keysInNaturalOrder returns a map's keys, sorted so that tcp-9 comes before tcp-10.
