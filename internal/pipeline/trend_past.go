@@ -7,8 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+
+	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/kubeheft/kubeheft/internal/output/headroom"
 	"github.com/kubeheft/kubeheft/internal/storage/cache"
@@ -80,11 +81,11 @@ func (p *Pipeline) valuesFiles() []string {
 	helm := p.options.Overrides.Helm
 	files := slices.Clone(helm.ValuesFiles)
 	for _, assignments := range helm.SetFile {
-		for assignment := range strings.SplitSeq(assignments, ",") {
-			if _, file, isAssignment := strings.Cut(assignment, "="); isAssignment {
-				files = append(files, file)
-			}
-		}
+		// Rendering reports a flag that does not parse.
+		_, _ = strvals.ParseFile(assignments, func(file []rune) (any, error) {
+			files = append(files, string(file))
+			return "", nil
+		})
 	}
 	return files
 }
