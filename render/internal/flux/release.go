@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/kubeheft/kubeheft/internal/content/placeholder"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -45,10 +44,8 @@ func (r *renderer) renderRelease() (manifest.Rendered, error) {
 		return rendered, err
 	}
 	rendered.OnDefaults = r.missesValuesFile
-	// A template that reads a field of a missing value fails like a broken template.
-	// Only the words "nil pointer" in the error of Go's text/template tell the two apart.
 	if problem, failed := errors.AsType[*manifest.Unchecked](err); failed &&
-		(problem.Cause == manifest.NeedsValues || r.missesValuesFile && strings.Contains(problem.Reason, "nil pointer")) {
+		(problem.Cause == manifest.NeedsValues || r.missesValuesFile && problem.ReadsMissingValue) {
 		problem.Cause = manifest.NeedsValues
 		problem.Reason += " (" + rendered.Estimate + ")"
 		problem.Advice = "Give that value with a targetPath, for which a placeholder is used, or accept this under unchecked in .kubeheft.yaml."

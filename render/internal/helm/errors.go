@@ -34,6 +34,7 @@ func (t templateFiles) templateError(err error) *manifest.Unchecked {
 			unchecked.Reason = t.archivePrefix(name, line) + strings.TrimSpace(text[match[1]:])
 		}
 	}
+	unchecked.ReadsMissingValue = strings.Contains(text, "nil pointer evaluating")
 	// Only the errors of the functions `required` and `fail` start like this.
 	if strings.HasPrefix(text, "execution error at") {
 		unchecked.Cause, unchecked.Advice = manifest.NeedsValues, giveValuesAdvice
