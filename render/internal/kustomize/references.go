@@ -20,6 +20,8 @@ type Reference struct {
 	MayBeKustomization bool
 	// MustBeYAML is set for a field whose files must be YAML.
 	MustBeYAML bool
+	// IsData is set for a file whose content a generator puts into a ConfigMap or a Secret as it is.
+	IsData bool
 
 	// entry points at the string in the kustomization, so that it can be rewritten. It ends in Written, and may start
 	// with a generator's "key=".
@@ -74,7 +76,7 @@ func (k *File) References() []Reference {
 			if key, file, hasKey := strings.Cut(source, "="); hasKey && !strings.Contains(key, "://") {
 				source = file
 			}
-			add(Reference{}, &generator.FileSources[i], source)
+			add(Reference{IsData: true}, &generator.FileSources[i], source)
 		}
 	}
 	for _, chart := range spec.HelmCharts {

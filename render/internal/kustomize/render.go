@@ -101,17 +101,9 @@ func (p *preprocessor) build(view fileSystem, top *File) ([]manifest.Object, err
 // readDataFiles puts the files that ConfigMaps and Secrets are generated from into the tree's log, as a build would.
 func (p *preprocessor) readDataFiles() {
 	for _, k := range p.visited {
-		var generators []types.GeneratorArgs
-		for _, generator := range k.spec.ConfigMapGenerator {
-			generators = append(generators, generator.GeneratorArgs)
-		}
-		for _, generator := range k.spec.SecretGenerator {
-			generators = append(generators, generator.GeneratorArgs)
-		}
-		for _, generator := range generators {
-			for _, source := range generator.FileSources {
-				// A source is a path, or KEY=PATH.
-				_, _ = p.tree.ReadFile(k.pathOf(source[strings.Index(source, "=")+1:]))
+		for _, reference := range k.References() {
+			if reference.IsData && reference.Path != "" {
+				_, _ = p.tree.ReadFile(reference.Path)
 			}
 		}
 	}
