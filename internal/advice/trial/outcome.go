@@ -129,20 +129,33 @@ func measureSameThing(before, after *manifest.Result) bool {
 // After returns what has become of one of the original app's findings in the variant.
 // It reports false if the variant does not render, or no longer has the thing that was measured.
 func (o Outcome) After(finding manifest.Result) (manifest.Result, bool) {
-	var after manifest.Result
-	found, foundInSameFile := false, false
+	var largest, largestInFile *manifest.Result
 	for _, i := range o.index[keyOf(&finding)] {
 		result := &o.Results[i]
-		// If several files each have a version of the object, the finding's own file decides.
-		isInSameFile := result.Location.File == finding.Location.File
-		if measureSameThing(&finding, result) && (!found || isInSameFile && !foundInSameFile || isInSameFile == foundInSameFile && result.Used > after.Used) {
-			after, found, foundInSameFile = *result, true, isInSameFile
+		if !measureSameThing(&finding, result) {
+			continue
+		}
+		largest = larger(largest, result)
+		if result.Location.File == finding.Location.File {
+			largestInFile = larger(largestInFile, result)
 		}
 	}
-	if found || o.Unchecked != nil {
-		return after, found
+	// If several files each have a version of the object, the finding's own file decides.
+	if after := cmp.Or(largestInFile, largest); after != nil {
+		return *after, true
+	}
+	if o.Unchecked != nil {
+		return manifest.Result{}, false
 	}
 	return o.inferUnreported(finding)
+}
+
+// larger returns the result with the higher figure. The first may be nil.
+func larger(first, second *manifest.Result) *manifest.Result {
+	if first == nil || second.Used > first.Used {
+		return second
+	}
+	return first
 }
 
 // inferUnreported is After for the findings that can have no result in a variant: the NodePorts
