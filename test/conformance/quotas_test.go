@@ -273,6 +273,8 @@ func (d quotaDriver) deploy(c *quotaCase, outcome *quotaOutcome) error {
 	if err = errors.Join(err, await("the status of the quotas in "+c.namespace, readQuotas)); err != nil {
 		return err
 	}
+	// The admission plugins read quotas and LimitRanges from a cache, and nothing shows when that has caught up.
+	time.Sleep(time.Second)
 	for _, o := range c.objects {
 		if outcome.refusal, err = d.createWithPods(c, outcome, o); outcome.refusal != nil || err != nil {
 			return err
