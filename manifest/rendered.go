@@ -77,7 +77,7 @@ type Unchecked struct {
 	Remote Remote
 	// FileTooLarge is set when Helm refuses a chart because of the size of the file at Location.
 	FileTooLarge bool
-	// ReadsMissingValue is set when a template reads a field of a value that is not there. The template may be wrong, or the values incomplete.
+	// ReadsMissingValue is set when a template fails on a value that is not there. The template may be wrong, or the values incomplete.
 	ReadsMissingValue bool
 }
 

@@ -17,6 +17,8 @@ var (
 	// templateFrame matches the position that starts a template error, and is repeated for each include. Its second and
 	// third groups are the template's name and line.
 	templateFrame = regexp.MustCompile(`(?:(parse|execution) error at \(|template: )([^:()]+):(\d+)(?::\d+)?\)?: (?:executing "[^"]*" at )?`)
+	// missingValueError matches text/template's errors for a field or an index of nil, and for nil as a function's argument.
+	missingValueError = regexp.MustCompile(`nil pointer|of untyped nil|invalid value; expected|; got interface \{\}`)
 	// outputParseError matches Helm's error for a template that renders invalid YAML, and captures the template's name.
 	outputParseError = regexp.MustCompile(`^YAML parse error on (.+?): `)
 )
@@ -34,7 +36,7 @@ func (t templateFiles) templateError(err error) *manifest.Unchecked {
 			unchecked.Reason = t.archivePrefix(name, line) + strings.TrimSpace(text[match[1]:])
 		}
 	}
-	unchecked.ReadsMissingValue = strings.Contains(text, "nil pointer evaluating")
+	unchecked.ReadsMissingValue = missingValueError.MatchString(text)
 	// Only the errors of the functions `required` and `fail` start like this.
 	if strings.HasPrefix(text, "execution error at") {
 		unchecked.Cause, unchecked.Advice = manifest.NeedsValues, giveValuesAdvice
