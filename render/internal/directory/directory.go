@@ -28,7 +28,7 @@ func Render(tree *files.Tree, app manifest.App) ([]manifest.Object, []manifest.S
 		case toolConfig:
 			skipped = append(skipped, manifest.Skipped{Path: file, Reason: "it configures a tool, and is not sent to a cluster"})
 			hasToolConfig = true
-		case otherContent:
+		case otherContent, typeless:
 			skipped = append(skipped, manifest.Skipped{Path: file, Reason: NotAManifest})
 		case nameless:
 			skipped = append(skipped, manifest.Skipped{Path: file, Reason: "it has no metadata.name"})
@@ -68,6 +68,8 @@ const (
 	toolConfig
 	// nameless are custom resources that have no name.
 	nameless
+	// typeless are objects whose apiVersion or kind is missing or misspelt.
+	typeless
 	otherContent
 )
 
@@ -87,16 +89,16 @@ func HoldsManifest(file string, data []byte) bool {
 	return content == manifests
 }
 
-// IsMalformed reports whether a file's text would hold a manifest, but for the case of a key or a missing name.
+// IsMalformed reports whether a file's text would hold a manifest, but for a missing or misspelt apiVersion, kind or name.
 func IsMalformed(file string, data []byte) bool {
 	if HasMiscasedType(data) {
 		return true
 	}
-	if !MayBeManifest(data) {
+	if !mayHaveTypeKey(data) {
 		return false
 	}
 	_, content, _ := parse(file, data, false)
-	return content == nameless
+	return content == nameless || content == typeless
 }
 
 func parse(file string, data []byte, isNamed bool) ([]manifest.Object, contentType, error) {
@@ -115,6 +117,9 @@ func parse(file string, data []byte, isNamed bool) ([]manifest.Object, contentTy
 	}
 	switch {
 	case !slices.ContainsFunc(headers, hasTypeMeta):
+		if slices.ContainsFunc(parsed, lacksOnlyType) {
+			return nil, typeless, nil
+		}
 		return nil, otherContent, nil
 	case slices.ContainsFunc(headers, isForCluster):
 	case !slices.Contains(isNameless, true):

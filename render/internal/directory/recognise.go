@@ -55,6 +55,26 @@ func HasMiscasedType(data []byte) bool {
 	return !LooksLikeManifest(text) && bytes.Contains(bytes.ToLower(text), []byte("apiversion")) && anyCaseAPIVersion.Match(text) && anyCaseKind.Match(text)
 }
 
+// mayHaveTypeKey reports whether text mentions two of apiVersion, kind and metadata, in any case. Other files need not be parsed.
+func mayHaveTypeKey(data []byte) bool {
+	text := bytes.ToLower(codec.UTF8(data))
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return has("apiversion") && (has("kind") || has("metadata")) || has("kind") && has("metadata")
+}
+
+// lacksOnlyType reports whether a document without type meta is an object all the same. It is if it has two
+// of apiVersion, kind and metadata.name, in any case. Many other formats have one of those.
+func lacksOnlyType(document documents.Document) bool {
+	// Unlike Kubernetes, encoding/json ignores the case of keys. It skips a field of the wrong type.
+	var content struct {
+		APIVersion, Kind string
+		Metadata         struct{ Name string }
+	}
+	_ = json.Unmarshal(document.JSON, &content)
+	hasName := content.Metadata.Name != ""
+	return content.APIVersion != "" && (content.Kind != "" || hasName) || content.Kind != "" && hasName
+}
+
 // jsonHasTypeField reports whether a JSON object has a top-level apiVersion or kind. It reads only as far as the JSON is valid.
 func jsonHasTypeField(text []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(text))
