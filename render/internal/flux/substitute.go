@@ -70,6 +70,8 @@ func (r *renderer) substitute(k kustomization, objects []manifest.Object) ([]man
 		}
 	}
 
+	s.resolveOwnVariables(*r.app.Declaration, k.Spec.PostBuild.Substitute, objects)
+
 	unknowns := map[string]bool{}
 	for i, object := range objects {
 		if !bytes.Contains(object.JSON, []byte("$")) || !isSubstituted(object) {
@@ -89,6 +91,32 @@ func (r *renderer) substitute(k kustomization, objects []manifest.Object) ([]man
 		r.tree.AddNoteOn("unknown variables", s.describeUnknown(unknowns)+", so the objects with them are estimates")
 	}
 	return objects, nil
+}
+
+// resolveOwnVariables handles a Kustomization that applies itself, as a cluster's root does. Flux substitutes the variables in that object
+// too, so after a few reconciliations a variable such as FULL: ${ENV}-00 holds no other variable. declared are its inline variables.
+func (s substitution) resolveOwnVariables(declaration manifest.Object, declared map[string]string, objects []manifest.Object) {
+	at := slices.IndexFunc(objects, func(object manifest.Object) bool {
+		return object.Kind == declaration.Kind && object.Name == declaration.Name && object.Namespace == declaration.Namespace
+	})
+	if at < 0 || !isSubstituted(objects[at]) {
+		return
+	}
+	unresolved := slices.DeleteFunc(slices.Collect(maps.Keys(declared)), func(name string) bool { return !strings.Contains(declared[name], "$") })
+	// Each round resolves one more link of a chain of variables.
+	const maxChain = 8
+	for range min(len(unresolved), maxChain) {
+		var live kustomization
+		// An error is reported when all the objects are substituted.
+		if applied, _, err := s.apply(objects[at]); err != nil || documents.Decode(applied, &live) != nil {
+			return
+		}
+		for _, name := range unresolved {
+			if value, isSet := live.Spec.PostBuild.Substitute[name]; isSet {
+				s.variables[name] = value
+			}
+		}
+	}
 }
 
 // describeUnknown tells the user which variables have no known value.
