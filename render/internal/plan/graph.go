@@ -49,6 +49,7 @@ func (p *planner) buildGraph(previous *graph) *graph {
 		p.expandTree(t, index, previous)
 	}
 	trees = index.withoutSuperseded()
+	index.noteUnfollowed(trees)
 	skipDeployedCharts(g.fullRoots, trees)
 	g.trees, g.separateInstallations = trees, findSeparateInstallations(trees)
 

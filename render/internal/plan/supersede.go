@@ -1,9 +1,12 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/kubeheft/kubeheft/internal/output/humanize"
+	"github.com/kubeheft/kubeheft/manifest"
 	"github.com/kubeheft/kubeheft/render/internal/files"
 )
 
@@ -108,4 +111,32 @@ func (x treeIndex) directlySuperseded() [][]int {
 		superseded[i] = slices.DeleteFunc(found, func(j int) bool { return j == i })
 	}
 	return superseded
+}
+
+// noteUnfollowed tells of the declarations that are lost because a plugin renders their folder. Their text may be only
+// the plugin's input, so following them could blame a path or a value that is never deployed.
+func (x treeIndex) noteUnfollowed(kept []*appTree) {
+	isKept := map[*appTree]bool{}
+	for _, t := range kept {
+		isKept[t] = true
+	}
+	for _, t := range kept {
+		for _, n := range t.nodes {
+			if n.outcome == nil || n.outcome.Rendered.Unchecked == nil || n.outcome.Rendered.Unchecked.Cause != manifest.Plugin {
+				continue
+			}
+			var names []string
+			for _, dir := range n.outcome.Log.OwnedDirs {
+				for _, i := range x.originatingIn(dir) {
+					if other := x.trees[i]; !isKept[other] && other.declaration.Ref != n.app().Declaration.Ref {
+						names = append(names, other.declaration.Kind+" "+other.declaration.Name)
+					}
+				}
+			}
+			if len(names) > 0 {
+				n.notes = append(n.notes, fmt.Sprintf("the plugin's folder has %s that kubeheft did not follow, starting with the %s",
+					humanize.Plural(len(names), "declaration"), names[0]))
+			}
+		}
+	}
 }
