@@ -15,6 +15,25 @@ func DataSize(w *Write) (Count, bool) {
 	return Count{Amount: size, Estimate: w.Flaw()}, true
 }
 
+// LargestValue is the size of the largest single value of a ConfigMap or a Secret. It is 0 for any other object.
+func LargestValue(w *Write) int64 {
+	switch object := w.Outline().(type) {
+	case *corev1.ConfigMap:
+		return max(largestValue(object.Data), largestValue(object.BinaryData))
+	case *corev1.Secret:
+		return largestValue(object.Data)
+	default:
+		return 0
+	}
+}
+
+func largestValue[V string | []byte](data map[string]V) (size int64) {
+	for _, value := range data {
+		size = max(size, int64(len(value)))
+	}
+	return size
+}
+
 func dataSize(object runtime.Object) (size int64, hasData bool) {
 	switch object := object.(type) {
 	case *corev1.ConfigMap:

@@ -39,6 +39,10 @@ func measureData(o appObject, write *budgets.Write) ([]measurement, error) {
 	}
 	m := o.dataAmount(count)
 	m.Advice = "Spread the keys over several objects; a projected volume can mount them as one folder."
+	// Moving the other keys away would leave this object over the limit, or about as large as it is.
+	if largest := budgets.LargestValue(write); largest > m.Limit || largest*10 > count.Amount*9 {
+		m.Advice = "Compress the largest value, cut it into several files, or put it in an image."
+	}
 	return []measurement{m}, nil
 }
 
