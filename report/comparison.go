@@ -43,18 +43,7 @@ func changeRows(report manifest.Report, all bool) (rows []changeRow, omitted int
 			changed = append(changed, r)
 		}
 	}
-	type sameChange struct {
-		sameCause
-		difference int64
-		status     string
-	}
-	for _, alike := range foldUnless(all, changed, func(r manifest.Result) sameChange {
-		now, before := comparedFigures(r)
-		if r.Base == nil {
-			return sameChange{sameCauseOf(r), 0, "new"}
-		}
-		return sameChange{sameCauseOf(r), now - before, statusLabel(r)}
-	}) {
+	for _, alike := range foldChanges(changed, all) {
 		slices.SortStableFunc(alike, largerFigureFirst)
 		row := changeRowOf(alike[0])
 		row.repeats = alike[1:]
@@ -68,6 +57,27 @@ func changeRows(report manifest.Report, all bool) (rows []changeRow, omitted int
 		return rows[:firstPassing+maxPassingRows], omitted + len(rows) - firstPassing - maxPassingRows
 	}
 	return rows, omitted
+}
+
+// foldChanges gathers the new results that have one cause, and the others that come from one place and have moved by as much.
+func foldChanges(changed []manifest.Result, all bool) [][]manifest.Result {
+	type sameChange struct {
+		place
+		difference int64
+		status     string
+	}
+	var added, moved []manifest.Result
+	for _, r := range changed {
+		if r.Base == nil {
+			added = append(added, r)
+		} else {
+			moved = append(moved, r)
+		}
+	}
+	return append(foldResults(added, all), foldUnless(all, moved, func(r manifest.Result) sameChange {
+		now, before := comparedFigures(r)
+		return sameChange{placeOf(r), now - before, statusLabel(r)}
+	})...)
 }
 
 // isSmallChange reports whether a size passes on both sides, is under half of its limit, and has moved by less than a thousandth of that limit.

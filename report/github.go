@@ -42,23 +42,8 @@ func writeGitHub(w io.Writer, report manifest.Report, all bool) error {
 
 // annotationsOf lists the notices of the problems that are not inherited. Unless all is set, one notice stands for those with the same cause.
 func annotationsOf(report manifest.Report, all bool) []notice {
-	type key struct {
-		sameCause
-		origin     origin
-		cause      manifest.Cause
-		isAccepted bool
-	}
-	statuses := map[string]manifest.AppStatus{}
-	for _, status := range report.Apps {
-		statuses[status.App.ID] = status
-	}
 	var annotations []notice
-	for _, alike := range foldUnless(all, slices.DeleteFunc(noticesOf(report), func(n notice) bool { return n.isInherited }), func(n notice) key {
-		if n.result != nil {
-			return key{sameCause: sameCauseOf(*n.result)}
-		}
-		return key{origin: originOf(statuses[n.app]), cause: statuses[n.app].Unchecked.Cause, isAccepted: n.isAccepted}
-	}) {
+	for _, alike := range foldNotices(report, all) {
 		n := alike[0]
 		var others []string
 		for _, other := range alike[1:] {
@@ -74,4 +59,37 @@ func annotationsOf(report manifest.Report, all bool) []notice {
 		annotations = append(annotations, n)
 	}
 	return annotations
+}
+
+// foldNotices gathers the notices that are not inherited as the text report gathers their problems. Errors come before warnings.
+func foldNotices(report manifest.Report, all bool) [][]notice {
+	var ofResults []notice
+	ofApp := map[string]notice{}
+	for _, n := range noticesOf(report) {
+		switch {
+		case n.isInherited:
+		case n.result != nil:
+			ofResults = append(ofResults, n)
+		default:
+			ofApp[n.app] = n
+		}
+	}
+	var groups [][]notice
+	for _, apps := range groupByCause(uncheckedWhere(report, func(status manifest.AppStatus) bool { return !isOld(status) })) {
+		origins := groupByOrigin(apps)
+		if all {
+			origins = slices.Collect(slices.Chunk(apps, 1))
+		}
+		for _, origin := range origins {
+			var alike []notice
+			for _, status := range origin {
+				alike = append(alike, ofApp[status.App.ID])
+			}
+			groups = append(groups, alike)
+		}
+	}
+	findings := foldByResult(ofResults, all, func(n notice) manifest.Result { return *n.result })
+	groups = append(groups, findings...)
+	slices.SortStableFunc(groups, func(a, b []notice) int { return b[0].severity.Compare(a[0].severity) })
+	return groups
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kubeheft/kubeheft/manifest"
@@ -25,59 +26,22 @@ func groupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
 	return groups
 }
 
+// mergeBy joins the groups that have the same key.
+func mergeBy[T any, K comparable](groups [][]T, keyOf func([]T) K) [][]T {
+	var merged [][]T
+	for _, alike := range groupBy(groups, keyOf) {
+		merged = append(merged, slices.Concat(alike...))
+	}
+	return merged
+}
+
 func largestFirst[T any](groups [][]T) [][]T {
 	slices.SortStableFunc(groups, func(a, b []T) int { return len(b) - len(a) })
 	return groups
 }
 
-// uncheckedWhere lists the unchecked apps that meet a condition.
-func uncheckedWhere(report manifest.Report, isWanted func(manifest.AppStatus) bool) []manifest.AppStatus {
-	var apps []manifest.AppStatus
-	for _, status := range report.Apps {
-		if status.Unchecked != nil && isWanted(status) {
-			apps = append(apps, status)
-		}
-	}
-	return apps
-}
-
-// Every unchecked app meets exactly one of these three conditions.
-func isOld(status manifest.AppStatus) bool           { return status.Inherited }
-func isNewlyAccepted(status manifest.AppStatus) bool { return !status.Inherited && status.Accepted }
-func failsTheRun(status manifest.AppStatus) bool     { return !status.Inherited && !status.Accepted }
-
-// groupByCause divides unchecked apps by their cause, and by whether they are accepted.
-func groupByCause(apps []manifest.AppStatus) [][]manifest.AppStatus {
-	return largestFirst(groupBy(apps, func(status manifest.AppStatus) string { return fmt.Sprint(status.Unchecked.Cause, status.Accepted) }))
-}
-
-// origin is what keeps an app from being checked: a remote source, or else a place in a file, or else something of the app's own.
-type origin struct {
-	url, app string
-	location manifest.Location
-}
-
-func originOf(status manifest.AppStatus) origin {
-	switch problem := status.Unchecked; {
-	case problem.Remote.URL != "":
-		return origin{url: strings.TrimSuffix(strings.TrimSuffix(problem.Remote.URL, "/"), ".git")}
-	case problem.Location.File != "":
-		return origin{location: problem.Location}
-	default:
-		return origin{app: status.App.ID}
-	}
-}
-
-func idsOf(apps []manifest.AppStatus) []string {
-	ids := make([]string, len(apps))
-	for i, status := range apps {
-		ids[i] = status.App.ID
-	}
-	return ids
-}
-
-// sameCause is equal for the results that one edit would mend: one rule's, about the same thing in the same place of a file, whatever their apps.
-type sameCause struct {
+// place is equal for one rule's results about the same aspect of what one place in a file gives, whatever their apps and the objects' names.
+type place struct {
 	identity            manifest.Identity
 	location            manifest.Location
 	severity            manifest.Severity
@@ -86,18 +50,51 @@ type sameCause struct {
 	methods, template   string
 }
 
-func sameCauseOf(r manifest.Result) sameCause {
-	key := sameCause{
+func placeOf(r manifest.Result) place {
+	key := place{
 		identity: r.Identity(), location: r.Location, severity: r.Severity, isInherited: r.Inherited, budget: r.Budget, limit: r.Limit,
-		methods: fmt.Sprint(r.Method, r.Depends, r.RefusedBy),
+		methods: fmt.Sprint(r.Method, r.Depends, r.RefusedBy), template: r.RenderedFrom.File,
 	}
-	if r.Location.File == "" || r.IsClusterTotal() {
-		return key
+	if r.Location.File != "" && !r.IsClusterTotal() {
+		key.identity.App, key.identity.Namespace, key.identity.Name = "", "", ""
 	}
-	key.identity.App, key.identity.Namespace = "", ""
-	// A loop in a template may give many objects the same wrong field.
-	if r.Violation && r.Field != nil && r.Location.Line > 0 {
-		key.identity.Name, key.template = "", r.RenderedFrom.File
+	return key
+}
+
+// sameObjectOf is equal for the results about an object's copies in several apps, if they have kept its name.
+func sameObjectOf(r manifest.Result) place {
+	key := placeOf(r)
+	key.identity.Name, key.template = r.Identity().Name, ""
+	return key
+}
+
+// sameCause is equal for the results that one edit would mend, though a name prefix or a loop in a template has given their objects different names.
+// The place alone does not show that: a template has no lines, and may hold objects that have nothing in common.
+type sameCause struct {
+	place
+	evidence string
+}
+
+func sameCauseOf(r manifest.Result) sameCause {
+	key := sameCause{place: placeOf(r)}
+	switch {
+	case r.Violation && r.Field != nil && r.Location.Line > 0:
+		// The line is that of the wrong field.
+	case r.Violation:
+		// The server quotes a name that it refuses.
+		key.evidence = fmt.Sprintln(r.Summary, r.Detail, strings.ReplaceAll(r.Refusal, strconv.Quote(r.Identity().Name), ""))
+	case r.Unit == manifest.Characters:
+		// The aspect says which text is too long.
+	case len(r.Contributors) > 0:
+		// An overlay may add to an object, and its largest part is still the base's.
+		part := r.Contributors[0]
+		if entries := largestEntries(part, totalOf(r.Contributors)); len(entries) > 0 {
+			part = entries[0]
+		}
+		key.evidence = fmt.Sprintln(part.Path, part.Location, amount(part.Amount, r.Unit))
+	default:
+		// Sizes are rounded, since a longer name adds a few bytes.
+		key.evidence = amount(r.DecidingFigure(), r.Unit)
 	}
 	return key
 }
@@ -107,8 +104,8 @@ type finding struct {
 	// results mostly has one entry. The exceptions are the results of the same apps that depend on which deployer is used,
 	// and one rule's results for the ports of one Service.
 	results []manifest.Result
-	// repeats are the other results that have the same cause as the first.
-	repeats []manifest.Result
+	// repeats has, for each of the results, the others that have the same cause.
+	repeats [][]manifest.Result
 }
 
 // findingsOf lists the findings of one severity. Unless all is set, the results that have the same cause are folded into one.
@@ -126,14 +123,14 @@ func findingsOf(results []manifest.Result, severity manifest.Severity, all bool)
 		case len(r.Depends) > 0:
 			return key{apps: apps}
 		case r.Unit == manifest.Port:
-			return key{apps: apps, service: fmt.Sprintln(r.Rule, r.Object, r.Phase)}
+			return key{apps: apps, service: fmt.Sprintln(r.Rule, r.Object, r.Phase, otherObjects(*r, alike[1:]))}
 		default:
 			return key{alone: r}
 		}
 	}) {
-		f := finding{repeats: causes[0][1:]}
+		var f finding
 		for _, alike := range causes {
-			f.results = append(f.results, alike[0])
+			f.results, f.repeats = append(f.results, alike[0]), append(f.repeats, alike[1:])
 		}
 		findings = append(findings, f)
 	}
@@ -142,11 +139,22 @@ func findingsOf(results []manifest.Result, severity manifest.Severity, all bool)
 
 // foldResults gathers the results that have the same cause, with the largest figure first in each group.
 func foldResults(results []manifest.Result, all bool) [][]manifest.Result {
-	groups := foldUnless(all, results, sameCauseOf)
-	for _, alike := range groups {
-		slices.SortStableFunc(alike, largerFigureFirst)
+	return foldByResult(results, all, func(r manifest.Result) manifest.Result { return r })
+}
+
+// foldByResult is foldResults for items that each have a result.
+func foldByResult[T any](items []T, all bool, resultOf func(T) manifest.Result) [][]T {
+	sorted := func(groups [][]T) [][]T {
+		for _, alike := range groups {
+			slices.SortStableFunc(alike, func(a, b T) int { return largerFigureFirst(resultOf(a), resultOf(b)) })
+		}
+		return groups
 	}
-	return groups
+	copies := sorted(foldUnless(all, items, func(item T) place { return sameObjectOf(resultOf(item)) }))
+	if all {
+		return copies
+	}
+	return sorted(mergeBy(copies, func(alike []T) sameCause { return sameCauseOf(resultOf(alike[0])) }))
 }
 
 // foldUnless is groupBy or, if all is set, gives each item a group of its own.

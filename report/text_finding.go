@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/internal/output/headroom"
 	"github.com/kubeheft/kubeheft/internal/output/humanize"
+	"github.com/kubeheft/kubeheft/internal/output/sanitize"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -34,7 +35,7 @@ func (p *page) finding(f finding, showApp bool) {
 	if others := slices.DeleteFunc(slices.Clone(f.results), func(other manifest.Result) bool { return other.Used == r.Used }); len(others) > 0 {
 		p.paragraph(fmt.Sprintf("The same goes for %s.", portRanges(others)))
 	}
-	p.paragraph(describeRepeats(r, f.repeats))
+	p.paragraph(describeRepeats(r, f.repeats[0]))
 	p.paragraph(figuresByMethod(r))
 	p.paragraph(r.Detail)
 	if r.Estimate != "" {
@@ -56,11 +57,16 @@ func (p *page) dependsOnDeployer(f finding) {
 	group := f.results
 	var rules, details, refusals, advice []string
 	var rows [][]string
-	for _, r := range group {
+	for i, r := range group {
+		subject := subjectOf(r)
+		// The repeats of the first result are named under the table.
+		if i > 0 {
+			_, subject = appsAndObjects(r, f.repeats[i], sanitize.Line)
+		}
 		rules, details = appendUnique(rules, r.Rule), appendUnique(details, r.Detail)
 		refusals, advice = appendUnique(refusals, r.Refusal), appendUnique(advice, r.Advice)
 		for _, method := range r.Depends {
-			rows = append(rows, []string{r.Rule, subjectOf(r), string(method), amountOfLimit(r.ByMethod[method], r), formatLocation(r.Location)})
+			rows = append(rows, []string{r.Rule, subject, string(method), amountOfLimit(r.ByMethod[method], r), formatLocation(r.Location)})
 		}
 		if len(group) > 1 && len(r.Contributors) > 0 {
 			rows[len(rows)-1] = append(rows[len(rows)-1], largestPart(r))
@@ -68,7 +74,7 @@ func (p *page) dependsOnDeployer(f finding) {
 	}
 	p.line(0, colored(manifest.Warning, "warning"), bold(strings.Join(rules, ", ")), plain("app %s", formatLocation(manifest.Location{File: group[0].App})))
 	p.table(1, rows)
-	p.paragraph(describeRepeats(group[0], f.repeats))
+	p.paragraph(describeRepeats(group[0], f.repeats[0]))
 	for _, detail := range details {
 		p.paragraph(detail)
 	}

@@ -11,7 +11,7 @@ import (
 
 // uncheckedApps writes apps that have one cause. A few that have nothing in common are each written in full, as are all if all is set.
 func (p *page) uncheckedApps(apps []manifest.AppStatus, all bool) {
-	origins := largestFirst(groupBy(apps, originOf))
+	origins := groupByOrigin(apps)
 	if all || len(origins) == len(apps) && len(apps) <= few {
 		for _, status := range apps {
 			p.unchecked(status)
@@ -32,7 +32,7 @@ func (p *page) uncheckedApps(apps []manifest.AppStatus, all bool) {
 	p.blankLine()
 }
 
-// uncheckedOrigin writes the apps that one source, or one line of a file, keeps from being checked.
+// uncheckedOrigin writes the apps of one group from groupByOrigin.
 func (p *page) uncheckedOrigin(apps []manifest.AppStatus) {
 	problem, count := apps[0].Unchecked, plain("%s", humanize.Plural(len(apps), "app"))
 	if problem.Cause == manifest.NotCached && problem.Remote.URL != "" {
@@ -40,14 +40,25 @@ func (p *page) uncheckedOrigin(apps []manifest.AppStatus) {
 		p.line(1, count, bold(describeSource(apps)), faint(firstOf(idsOf(apps), 2)))
 		return
 	}
-	p.line(1, count, bold(formatLocation(problem.Location)), faint(firstOf(idsOf(apps), 2)))
-	reasons := groupBy(apps, func(status manifest.AppStatus) string { return status.Unchecked.Reason })
+	p.line(1, count, bold(describePlaces(apps)), faint(firstOf(idsOf(apps), 2)))
+	reasons := groupByReason(apps)
 	for _, alike := range reasons[:min(len(reasons), few)] {
 		p.indentedParagraph(2, alike[0].Unchecked.Reason)
 	}
 	if len(reasons) > few {
 		p.line(2, faint(fmt.Sprintf("and %s, which --all shows", humanize.Plural(len(reasons)-few, "more reason"))))
 	}
+}
+
+// describePlaces names the place in a file that stops the first of the apps, and counts the other such places.
+func describePlaces(apps []manifest.AppStatus) string {
+	var places []string
+	for _, alike := range groupBy(apps, originOf) {
+		if location := alike[0].Unchecked.Location; location.File != "" {
+			places = append(places, formatLocation(location))
+		}
+	}
+	return firstOf(places, 1)
 }
 
 // describeSource names the remote source that the apps wait for, with the charts that they take from it.
