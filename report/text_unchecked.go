@@ -35,8 +35,7 @@ func (p *page) uncheckedApps(apps []manifest.AppStatus, all bool) {
 // uncheckedOrigin writes the apps of one group from groupByOrigin.
 func (p *page) uncheckedOrigin(apps []manifest.AppStatus) {
 	problem, count := apps[0].Unchecked, plain("%s", humanize.Plural(len(apps), "app"))
-	if problem.Cause == manifest.NotCached && problem.Remote.URL != "" {
-		// The cause says all that the reason would.
+	if isOnlyUncached(problem) {
 		p.line(1, count, bold(describeSource(apps)), faint(firstOf(idsOf(apps), 2)))
 		return
 	}
@@ -48,6 +47,11 @@ func (p *page) uncheckedOrigin(apps []manifest.AppStatus) {
 	if len(reasons) > few {
 		p.line(2, faint(fmt.Sprintf("and %s, which --all shows", humanize.Plural(len(reasons)-few, "more reason"))))
 	}
+}
+
+// isOnlyUncached reports whether a problem's cause and source say all that its reason would.
+func isOnlyUncached(problem *manifest.Unchecked) bool {
+	return problem.Cause == manifest.NotCached && problem.Remote.URL != ""
 }
 
 // describePlaces names the place in a file that stops the first of the apps, and counts the other such places.

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/kubeheft/kubeheft/internal/output/humanize"
 	"github.com/kubeheft/kubeheft/internal/pipeline"
 	"github.com/kubeheft/kubeheft/manifest"
+	"github.com/kubeheft/kubeheft/report"
 )
 
 func newFixCommand() *cobra.Command {
@@ -52,7 +51,10 @@ The exit status is 0 whether or not errors remain, and 2 if an app is unchecked.
 			if err != nil {
 				return err
 			}
-			printPlan(command.ErrOrStderr(), fixes.Planner, fixes.Plan)
+			for _, message := range slices.Concat(fixes.Planner.Describe(fixes.Plan), report.UncheckedLines(fixes.Plan.Report)) {
+				printMessage(command.ErrOrStderr(), "%s", message)
+			}
+			printMessage(command.ErrOrStderr(), "%s", fixes.Plan.Conclusion())
 			return exitFor(pipeline.FailNever.Verdict(fixes.Report))
 		},
 	}
@@ -84,70 +86,4 @@ func writeFixes(command *cobra.Command, fixes pipeline.Fixes) error {
 		printMessage(command.ErrOrStderr(), "changed %s", name)
 	}
 	return nil
-}
-
-// printPlan says which fixes were made, why others were not, and what is left.
-func printPlan(stderr io.Writer, planner fix.Planner, plan fix.Plan) {
-	for _, step := range plan.Written {
-		printMessage(stderr, "%s: %s. %s", step.App, step.Fix, strings.TrimSpace(fix.Risk(step.Fix)+" "+plan.Notes[step]))
-	}
-	mentioned := map[fix.Step]bool{}
-	printObstacle := func(step fix.Step, instructions string) {
-		verdict := "is not written"
-		if slices.Contains(plan.Written, step) {
-			verdict = "is not written everywhere"
-		}
-		mentioned[step] = true
-		reason := strings.TrimSuffix(cmp.Or(plan.Obstacles[step], "no file here decides it"), ".")
-		printMessage(stderr, "%s: %s %s: %s", step.App, step.Fix, verdict, strings.TrimSpace(reason+". "+instructions))
-	}
-	for _, result := range plan.Report.Results {
-		for _, suggestion := range result.Suggestions {
-			switch step := (fix.Step{App: result.App, Fix: manifest.FixID(suggestion.ID)}); {
-			case mentioned[step] || step.Fix == manifest.FixRaiseLimit && !planner.Wants(step.Fix):
-			case planner.Wants(step.Fix):
-				printObstacle(step, suggestion.ByHand)
-			case planner.Only == nil:
-				mentioned[step] = true
-				printMessage(stderr, "%s: %s would help with %s. It can change behaviour, so name it in --only.", step.App, step.Fix, result.Rule)
-			}
-		}
-	}
-	for _, status := range plan.Report.Apps {
-		// A fix that is declined has no suggestion.
-		for _, id := range fix.IDs() {
-			if step := (fix.Step{App: status.App.ID, Fix: id}); plan.Obstacles[step] != "" && !mentioned[step] {
-				printObstacle(step, "")
-			}
-		}
-		if status.Unchecked != nil && !status.Accepted {
-			printMessage(stderr, "%s is unchecked (%s): %v", status.App.ID, status.Unchecked.Cause, status.Unchecked)
-		}
-	}
-	fixed := "Nothing to change."
-	if len(plan.Written) > 0 {
-		fixed = humanize.Plural(len(plan.Edits.Files()), "file") + " in all."
-	}
-	printMessage(stderr, "%s %s", fixed, whatIsLeft(plan.Report))
-}
-
-// whatIsLeft counts a report's findings. It gives no count of 0 if an app is unchecked, since that app may have any number.
-func whatIsLeft(report manifest.Report) string {
-	errorCount, warningCount, uncheckedCount := report.Count(manifest.Error), report.Count(manifest.Warning), 0
-	for _, status := range report.Apps {
-		if status.Unchecked != nil {
-			uncheckedCount++
-		}
-	}
-	var left []string
-	if errorCount > 0 || uncheckedCount == 0 {
-		left = append(left, humanize.Plural(errorCount, "error"))
-	}
-	if warningCount > 0 || uncheckedCount == 0 {
-		left = append(left, humanize.Plural(warningCount, "warning"))
-	}
-	if uncheckedCount > 0 {
-		left = append(left, humanize.Plural(uncheckedCount, "unchecked app")+", which may have errors")
-	}
-	return "That leaves " + humanize.List(left, "and") + "."
 }
