@@ -27,8 +27,9 @@ func hasChanged(r manifest.Result) bool {
 	return r.Trend != "" && (r.Trend != manifest.Same || r.Base.Severity != r.Severity || r.Severity != manifest.OK && !r.Inherited)
 }
 
-// changeRows lists the amounts that changed, by priority and then by weight. Unless all is set, one row stands for the same change
-// in several apps, and of the rows that pass on both sides it keeps only the first few that matter, and counts the others.
+// changeRows lists the amounts that changed: the new or worse findings with the worst first, and the rest by priority and weight.
+// Unless all is set, one row stands for the same change in several apps, and of the rows that pass on both sides
+// it keeps only the first few that matter, and counts the others.
 func changeRows(report manifest.Report, all bool) (rows []changeRow, omitted int) {
 	const maxPassingRows = 15
 	var changed []manifest.Result
@@ -50,6 +51,9 @@ func changeRows(report manifest.Report, all bool) (rows []changeRow, omitted int
 		rows = append(rows, row)
 	}
 	slices.SortStableFunc(rows, func(a, b changeRow) int {
+		if a.isIntroduced() && b.isIntroduced() {
+			return worseFirst(a.Result, b.Result)
+		}
 		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(b.weight, a.weight))
 	})
 	firstPassing := slices.IndexFunc(rows, func(row changeRow) bool { return row.priority() == 0 })
@@ -91,12 +95,14 @@ func describeSmallChanges(count int) string {
 	return humanize.Plural(count, "figure") + " moved by a few bytes, far from any limit."
 }
 
-// priority is highest for an error that the change introduces, and 0 for a result that passes on both sides.
+func (row changeRow) isIntroduced() bool {
+	return row.Severity != manifest.OK && !row.Inherited
+}
+
+// priority is highest for a finding that the change introduces, and 0 for a result that passes on both sides.
 func (row changeRow) priority() int {
 	switch {
-	case row.Severity == manifest.Error && !row.Inherited:
-		return 3
-	case row.Severity == manifest.Warning && !row.Inherited:
+	case row.isIntroduced():
 		return 2
 	case row.Severity != manifest.OK || row.Base != nil && row.Base.Severity != manifest.OK:
 		return 1
@@ -195,7 +201,5 @@ func splitInherited(report manifest.Report) (introduced manifest.Report, inherit
 			introduced.Apps[i].Cure = nil
 		}
 	}
-	// In alphabetical order, "error" comes before "warning".
-	slices.SortStableFunc(inherited, func(a, b manifest.Result) int { return cmp.Compare(a.Severity, b.Severity) })
 	return introduced, inherited
 }

@@ -89,6 +89,8 @@ func foldNotices(report manifest.Report, all bool) [][]notice {
 		}
 	}
 	findings := foldByResult(ofResults, all, func(n notice) manifest.Result { return *n.result })
+	// GitHub shows only the first few annotations.
+	slices.SortStableFunc(findings, func(a, b []notice) int { return worseFirst(*a[0].result, *b[0].result) })
 	groups = append(groups, findings...)
 	slices.SortStableFunc(groups, func(a, b []notice) int { return b[0].severity.Compare(a[0].severity) })
 	return groups

@@ -106,6 +106,8 @@ type finding struct {
 	results []manifest.Result
 	// repeats has, for each of the results, the others that have the same cause.
 	repeats [][]manifest.Result
+	// worst is the one of all these that decides where the finding stands in a report.
+	worst manifest.Result
 }
 
 // findingsOf lists the findings of one severity. Unless all is set, the results that have the same cause are folded into one.
@@ -116,7 +118,7 @@ func findingsOf(results []manifest.Result, severity manifest.Severity, all bool)
 	}
 	results = slices.DeleteFunc(slices.Clone(results), func(r manifest.Result) bool { return r.Severity != severity })
 	var findings []finding
-	for _, causes := range groupBy(foldResults(results, all), func(alike []manifest.Result) key {
+	for _, causes := range groupBy(foldByResult(results, all, itself), func(alike []manifest.Result) key {
 		r := &alike[0]
 		apps := fmt.Sprintf("%q", slices.Sorted(slices.Values(append(otherApps(*r, alike[1:]), r.App))))
 		switch {
@@ -128,7 +130,7 @@ func findingsOf(results []manifest.Result, severity manifest.Severity, all bool)
 			return key{alone: r}
 		}
 	}) {
-		var f finding
+		f := finding{worst: slices.MinFunc(slices.Concat(causes...), worseFirst)}
 		for _, alike := range causes {
 			f.results, f.repeats = append(f.results, alike[0]), append(f.repeats, alike[1:])
 		}
@@ -137,12 +139,16 @@ func findingsOf(results []manifest.Result, severity manifest.Severity, all bool)
 	return findings
 }
 
-// foldResults gathers the results that have the same cause, with the largest figure first in each group.
+// foldResults gathers the results that have the same cause, with the worst group first, and the largest figure first in each.
 func foldResults(results []manifest.Result, all bool) [][]manifest.Result {
-	return foldByResult(results, all, func(r manifest.Result) manifest.Result { return r })
+	groups := foldByResult(results, all, itself)
+	slices.SortStableFunc(groups, worseGroupFirst)
+	return groups
 }
 
-// foldByResult is foldResults for items that each have a result.
+func itself(r manifest.Result) manifest.Result { return r }
+
+// foldByResult gathers the items whose results have the same cause. The groups keep their order.
 func foldByResult[T any](items []T, all bool, resultOf func(T) manifest.Result) [][]T {
 	sorted := func(groups [][]T) [][]T {
 		for _, alike := range groups {

@@ -100,28 +100,22 @@ func htmlPageOf(report manifest.Report) htmlPage {
 
 // addResults sorts the report's results into the page's lists. With all, it lists those that pass too.
 func (page *htmlPage) addResults(all bool) {
-	shareOfLimit := func(r htmlResult) float64 { return float64(r.DecidingFigure()) / float64(r.Limit) }
-	findings := 0
-	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning, manifest.OK} {
-		for _, result := range page.Results {
-			if result.Severity != severity {
-				continue
-			}
-			r := htmlResult{Result: result}
-			if severity != manifest.OK {
-				findings++
-				r.Anchor = findings
-				page.listFor(result).add(r)
-			} else if all {
-				page.Passing = append(page.Passing, r)
-			}
-			switch at := slices.IndexFunc(page.Limits, func(other htmlResult) bool { return other.Rule == r.Rule }); {
-			case !headroom.IsAmount(result):
-			case at < 0:
-				page.Limits = append(page.Limits, r)
-			case page.Limits[at].Severity == severity && shareOfLimit(r) > shareOfLimit(page.Limits[at]):
-				page.Limits[at] = r
-			}
+	findings, results := 0, slices.SortedStableFunc(slices.Values(page.Results), worseFirst)
+	for _, result := range results {
+		r := htmlResult{Result: result}
+		if r.Severity != manifest.OK {
+			findings++
+			r.Anchor = findings
+			page.listFor(result).add(r)
+		} else if all {
+			page.Passing = append(page.Passing, r)
+		}
+		switch at := slices.IndexFunc(page.Limits, func(other htmlResult) bool { return other.Rule == r.Rule }); {
+		case !headroom.IsAmount(result):
+		case at < 0:
+			page.Limits = append(page.Limits, r)
+		case page.Limits[at].Severity == r.Severity && shareOfLimit(result) > shareOfLimit(page.Limits[at].Result):
+			page.Limits[at] = r
 		}
 	}
 }

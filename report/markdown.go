@@ -120,14 +120,11 @@ func (d *markdownDocument) changeTable(report manifest.Report, all bool) {
 // amountTable lists the amounts of a report that is not a comparison.
 func (d *markdownDocument) amountTable(report manifest.Report, all bool) {
 	var rows [][]string
-	groups := foldResults(report.Results, all)
-	for _, severity := range []manifest.Severity{manifest.Error, manifest.Warning, manifest.OK} {
-		for _, alike := range groups {
-			r := alike[0]
-			if used, _ := comparedFigures(r); r.Severity == severity && headroom.IsAmount(r) {
-				apps, objects := appsAndObjects(r, alike[1:], sanitize.MarkdownCode)
-				rows = append(rows, []string{markdownStatus(r), r.Rule, apps, objects, exactAmount(used, r.Unit), percentOfLimit(used, r)})
-			}
+	for _, alike := range foldResults(report.Results, all) {
+		r := alike[0]
+		if used, _ := comparedFigures(r); headroom.IsAmount(r) {
+			apps, objects := appsAndObjects(r, alike[1:], sanitize.MarkdownCode)
+			rows = append(rows, []string{markdownStatus(r), r.Rule, apps, objects, exactAmount(used, r.Unit), percentOfLimit(used, r)})
 		}
 	}
 	d.table("\n| | Rule | App | Object | Used | Share |\n|---|---|---|---|--:|--:|\n", rows)
@@ -182,7 +179,7 @@ func (d *markdownDocument) problems(report manifest.Report, all bool) {
 		}
 	}
 	addFindings := func(severity manifest.Severity) {
-		for _, f := range findingsOf(report.Results, severity, all) {
+		for _, f := range worstFirst(findingsOf(report.Results, severity, all)) {
 			d.block(func(p *page) { p.finding(f, len(report.Apps) > 1) })
 		}
 	}
