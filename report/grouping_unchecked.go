@@ -82,4 +82,3 @@ func idsOf(apps []manifest.AppStatus) []string {
 	}
 	return ids
 }
-

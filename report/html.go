@@ -30,7 +30,8 @@ type htmlPage struct {
 	// Inherited are the errors and warnings that the base of a comparison has too.
 	Errors, Warnings, Inherited htmlFindings
 	Passing                     []htmlResult
-	Unchecked                   []causeGroup
+	// OldUnchecked are the apps that are unchecked at the base of a comparison too, and Unchecked the others.
+	Unchecked, OldUnchecked []causeGroup
 	// Cures are the apps whose errors take several fixes.
 	Cures []manifest.AppStatus
 
@@ -95,7 +96,15 @@ func writeHistoryHTML(w io.Writer, history headroom.History) error {
 
 func htmlPageOf(report manifest.Report) htmlPage {
 	cures := slices.DeleteFunc(slices.Clone(report.Apps), func(status manifest.AppStatus) bool { return status.Cure == nil })
-	return htmlPage{Report: report, Scope: scopeOf(report, ""), Unchecked: uncheckedByCause(report), Cures: cures}
+	page := htmlPage{Report: report, Scope: scopeOf(report, ""), Cures: cures}
+	for _, group := range uncheckedByCause(report) {
+		if isOld(group.Apps[0]) {
+			page.OldUnchecked = append(page.OldUnchecked, group)
+		} else {
+			page.Unchecked = append(page.Unchecked, group)
+		}
+	}
+	return page
 }
 
 // addResults sorts the report's results into the page's lists. With all, it lists those that pass too.
