@@ -16,6 +16,7 @@ func writeGitHub(w io.Writer, report manifest.Report, all bool) error {
 	// GitHub silently drops a step's annotations beyond this number, so the rest are written as plain log lines.
 	const maxPerSeverity = 10
 	var log strings.Builder
+	log.WriteString(leftOutAnnotation(report.Coverage, all))
 	counts, logOnly := map[manifest.Severity]int{}, 0
 	for _, n := range annotationsOf(report, all) {
 		counts[n.severity]++
@@ -38,6 +39,16 @@ func writeGitHub(w io.Writer, report manifest.Report, all bool) error {
 	_, verdict := verdictOf(report)
 	_, err := fmt.Fprintf(w, "%s%s\n", log.String(), verdict)
 	return err
+}
+
+// leftOutAnnotation is one notice with what the text report says of the files that were left out. It is empty if there are none.
+func leftOutAnnotation(coverage manifest.Coverage, all bool) string {
+	var p page
+	p.coverage(coverage, all)
+	if p.Len() == 0 {
+		return ""
+	}
+	return sanitize.WorkflowAnnotation{Level: "notice", Title: "kubeheft", Lines: printableLines([]string{p.String()})}.String()
 }
 
 // annotationsOf lists the notices of the problems that are not inherited. Unless all is set, one notice stands for those with the same cause.
