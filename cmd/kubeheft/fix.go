@@ -51,10 +51,10 @@ The exit status is 0 whether or not errors remain, and 2 if an app is unchecked.
 			if err != nil {
 				return err
 			}
-			for _, message := range slices.Concat(fixes.Planner.Describe(fixes.Plan), report.UncheckedLines(fixes.Plan.Report)) {
+			for _, message := range slices.Concat(fixes.Planner.Describe(fixes.Plan), report.UncheckedLines(fixes.Report)) {
 				printMessage(command.ErrOrStderr(), "%s", message)
 			}
-			printMessage(command.ErrOrStderr(), "%s", fixes.Plan.Conclusion())
+			printMessage(command.ErrOrStderr(), "%s", fixes.Conclusion())
 			return exitFor(pipeline.FailNever.Verdict(fixes.Report))
 		},
 	}
