@@ -105,14 +105,19 @@ func TestFoldedFindingInABrowser(t *testing.T) {
 	for i := range 30 {
 		fmt.Fprintf(&objects, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: m%d}, data: {k: %s}}\n", i, strings.Repeat("a", 200+i))
 	}
+	// This object is over its limit by less than any of the others, so its finding is the last of the folded ones.
+	fmt.Fprintf(&objects, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: last, annotations: {k: %s}}}\n", strings.Repeat("a", 1100))
 	b := startBrowser(t)
-	b.open(htmlReport(t, "--limit", "data=100", writeFile(t, t.TempDir(), "maps.yaml", objects.String())), 1200, 800)
+	b.open(htmlReport(t, "--limit", "data=100", "--limit", "annotations=1000", "--deployer", "kubectl-ssa", writeFile(t, t.TempDir(), "maps.yaml", objects.String())), 1200, 800)
 	const drawn = `document.querySelectorAll(".tiles").length`
 	if got := b.eval(drawn); got != "5" {
 		t.Errorf("%s treemaps are drawn at first, want those of the five open findings", got)
 	}
-	// The gauge links to the largest ConfigMap, which is the last of the folded findings.
-	b.eval(`document.querySelector(".limits a").click()`)
+	const link = `document.querySelector("[aria-label=annotation-size] + a")`
+	if got := b.eval(`document.querySelector(` + link + `.hash).checkVisibility()`); got != "false" {
+		t.Fatalf("the gauge must link to a folded finding, and its being visible is %q", got)
+	}
+	b.eval(link + `.click()`)
 	for deadline := time.Now().Add(waitTimeout); b.eval(drawn) != "6"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the link does not open the finding and draw its treemap")
