@@ -41,9 +41,9 @@ func (u *Update) computeSizes() (*UpdateSizes, error) {
 		// The API server validates a DaemonSet in its internal form, which has a field in place of this annotation.
 		delete(annotations, appsv1.DeprecatedTemplateGeneration)
 	}
-	data, _ := dataSize(merged.validated.Decoded)
+	data, _ := dataSizes(merged.validated.Decoded)
 	sizes := &UpdateSizes{
-		Annotations: count(annotationsSize(annotations)), Data: count(data), APIRequest: count(int64(merged.bodySize)),
+		Annotations: count(annotationsSize(annotations)), Data: count(data.total), APIRequest: count(int64(merged.bodySize)),
 		LastApplied: int64(len(annotations[corev1.LastAppliedConfigAnnotation])), Managers: merged.stored.Managers(), MigratableManager: merged.migratable,
 	}
 

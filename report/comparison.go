@@ -24,7 +24,7 @@ type changeRow struct {
 
 // hasChanged reports whether a comparison found a result to be new, or different in its figure or its severity.
 func hasChanged(r manifest.Result) bool {
-	return r.Trend != "" && (r.Trend != manifest.Same || r.Base.Severity != r.Severity || r.Severity != manifest.OK && !r.Inherited)
+	return r.Trend != "" && (r.Trend != manifest.Same || r.Base.Severity != r.Severity || isIntroduced(r))
 }
 
 // changeRows lists the amounts that changed: the new or worse findings with the worst first, and the rest by priority and weight.
@@ -51,7 +51,7 @@ func changeRows(report manifest.Report, all bool) (rows []changeRow, omitted int
 		rows = append(rows, row)
 	}
 	slices.SortStableFunc(rows, func(a, b changeRow) int {
-		if a.isIntroduced() && b.isIntroduced() {
+		if isIntroduced(a.Result) && isIntroduced(b.Result) {
 			return worseFirst(a.Result, b.Result)
 		}
 		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(b.weight, a.weight))
@@ -95,14 +95,15 @@ func describeSmallChanges(count int) string {
 	return humanize.Plural(count, "figure") + " moved by a few bytes, far from any limit."
 }
 
-func (row changeRow) isIntroduced() bool {
-	return row.Severity != manifest.OK && !row.Inherited
+// isIntroduced reports whether a result is a warning or an error that is new or worse than at the base.
+func isIntroduced(r manifest.Result) bool {
+	return r.Severity != manifest.OK && !r.Inherited
 }
 
 // priority is highest for a finding that the change introduces, and 0 for a result that passes on both sides.
 func (row changeRow) priority() int {
 	switch {
-	case row.isIntroduced():
+	case isIntroduced(row.Result):
 		return 2
 	case row.Severity != manifest.OK || row.Base != nil && row.Base.Severity != manifest.OK:
 		return 1

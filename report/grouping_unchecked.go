@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeheft/kubeheft/internal/output/humanize"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -64,6 +65,15 @@ func groupByOrigin(apps []manifest.AppStatus) [][]manifest.AppStatus {
 
 func groupByReason(apps []manifest.AppStatus) [][]manifest.AppStatus {
 	return groupBy(apps, reasonWithoutName)
+}
+
+// firstReasons is the first few groups of groupByReason. more counts the others in words, and is empty if there are none.
+func firstReasons(apps []manifest.AppStatus) (groups [][]manifest.AppStatus, more string) {
+	groups = groupByReason(apps)
+	if len(groups) <= few {
+		return groups, ""
+	}
+	return groups[:few], humanize.Plural(len(groups)-few, "more reason")
 }
 
 // reasonWithoutName is an app's reason without the name of the object that declares the app, so that it can equal another app's.

@@ -2,10 +2,9 @@ package report
 
 import (
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/kubeheft/kubeheft/internal/content/nested"
+	"github.com/kubeheft/kubeheft/internal/output/humanize"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -173,5 +172,5 @@ func message(r manifest.Result) string {
 	if r.Refusal != "" {
 		sentences = append(sentences, refusalPrefix+r.Refusal)
 	}
-	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
+	return humanize.Paragraph(sentences...)
 }

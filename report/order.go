@@ -26,7 +26,7 @@ func shareOfLimit(r manifest.Result) float64 {
 	if !headroom.IsAmount(r) {
 		return 1
 	}
-	return float64(r.DecidingFigure()) / float64(r.Limit)
+	return headroom.DecidingShare(r)
 }
 
 // worseGroupFirst orders groups by the worst result of each.

@@ -40,12 +40,12 @@ func (p *page) uncheckedOrigin(apps []manifest.AppStatus) {
 		return
 	}
 	p.line(1, count, bold(describePlaces(apps)), faint(firstOf(idsOf(apps), 2)))
-	reasons := groupByReason(apps)
-	for _, alike := range reasons[:min(len(reasons), few)] {
+	reasons, more := firstReasons(apps)
+	for _, alike := range reasons {
 		p.indentedParagraph(2, alike[0].Unchecked.Reason)
 	}
-	if len(reasons) > few {
-		p.line(2, faint(fmt.Sprintf("and %s, which --all shows", humanize.Plural(len(reasons)-few, "more reason"))))
+	if more != "" {
+		p.line(2, faint(fmt.Sprintf("and %s, which --all shows", more)))
 	}
 }
 

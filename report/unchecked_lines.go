@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 
-	"github.com/kubeheft/kubeheft/internal/output/humanize"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -17,12 +16,12 @@ func UncheckedLines(report manifest.Report) []string {
 				lines = append(lines, uncheckedLine(origin, describeSource(origin)))
 				continue
 			}
-			reasons := groupByReason(origin)
-			for _, alike := range reasons[:min(len(reasons), few)] {
+			reasons, more := firstReasons(origin)
+			for _, alike := range reasons {
 				lines = append(lines, uncheckedLine(alike, alike[0].Unchecked.Error()))
 			}
-			if len(reasons) > few {
-				lines = append(lines, fmt.Sprintf("and %s, which `kubeheft check --all` shows", humanize.Plural(len(reasons)-few, "more reason")))
+			if more != "" {
+				lines = append(lines, fmt.Sprintf("and %s, which `kubeheft check --all` shows", more))
 			}
 		}
 	}

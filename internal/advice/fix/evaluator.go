@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/internal/advice/refactor"
 	"github.com/kubeheft/kubeheft/internal/advice/trial"
+	"github.com/kubeheft/kubeheft/internal/output/headroom"
 	"github.com/kubeheft/kubeheft/internal/storage/cache"
 	"github.com/kubeheft/kubeheft/internal/variant"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -208,10 +209,6 @@ func improvement(finding manifest.Result, outcome *trial.Outcome) (after manifes
 	case order < 0:
 		return after, true
 	default:
-		return after, !finding.Violation && shareOfLimit(after) <= shareOfLimit(finding)*(1-minGain)
+		return after, !finding.Violation && headroom.DecidingShare(after) <= headroom.DecidingShare(finding)*(1-minGain)
 	}
-}
-
-func shareOfLimit(result manifest.Result) float64 {
-	return float64(result.DecidingFigure()) / float64(result.Limit)
 }

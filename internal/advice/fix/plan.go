@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeheft/kubeheft/internal/advice/refactor"
 	"github.com/kubeheft/kubeheft/internal/advice/trial"
+	"github.com/kubeheft/kubeheft/internal/output/humanize"
 	"github.com/kubeheft/kubeheft/internal/variant"
 	"github.com/kubeheft/kubeheft/lint"
 	"github.com/kubeheft/kubeheft/manifest"
@@ -277,7 +278,7 @@ func (r *planning) record(step Step, next attempt, findings []manifest.Result) {
 	if fixByID(step.Fix).changesWrites() {
 		notes = append(notes, assumption(r.unfixedSubject(step.App)))
 	}
-	r.plan.Notes[step] = joinSentences(notes...)
+	r.plan.Notes[step] = humanize.Paragraph(notes...)
 }
 
 func (r *planning) evaluatorFor(state State, rendered manifest.Rendered, findings []manifest.Result) *evaluator {

@@ -2,9 +2,8 @@ package fix
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
+	"github.com/kubeheft/kubeheft/internal/output/humanize"
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
@@ -19,15 +18,11 @@ type summary struct {
 }
 
 func (s summary) String() string {
-	return joinSentences(s.action, s.command, s.otherwise)
+	return humanize.Paragraph(s.action, s.command, s.otherwise)
 }
 
 func (s summary) byHand() string {
-	return joinSentences(s.action, s.otherwise)
-}
-
-func joinSentences(sentences ...string) string {
-	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
+	return humanize.Paragraph(s.action, s.otherwise)
 }
 
 // fixCommand is the quoted command that writes a fix.

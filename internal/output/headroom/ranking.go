@@ -77,6 +77,11 @@ func IsAmount(r manifest.Result) bool {
 	return r.Unit != "" && !r.Violation && r.Limit > 0
 }
 
+// DecidingShare is an amount's deciding figure as a fraction of its limit.
+func DecidingShare(r manifest.Result) float64 {
+	return float64(r.DecidingFigure()) / float64(r.Limit)
+}
+
 // isFixed reports whether an author chooses the figure once, often just under its limit: the length of a name or a
 // string, or the cost of a CRD's rules.
 func isFixed(r manifest.Result) bool {

@@ -4,6 +4,7 @@ package humanize
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -70,4 +71,9 @@ func List[S ~string](words []S, conjunction string) string {
 		text.WriteString(string(word))
 	}
 	return text.String()
+}
+
+// Paragraph joins the sentences that are not empty.
+func Paragraph(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(sentences), func(sentence string) bool { return sentence == "" }), " ")
 }
