@@ -51,7 +51,7 @@ func (c *CRDCache) NewCatalog(objects []manifest.Object, cluster, fallback *Cata
 	return catalog
 }
 
-// definedKind returns a CRD's spec.names.kind, or "" if it has none. This library passes over the schemas several times faster than encoding/json.
+// definedKind returns a CRD's spec.names.kind, or "" if it has none. jsoniter skips the schemas several times faster than encoding/json.
 func definedKind(crd []byte) string {
 	return jsoniter.Get(crd, "spec", "names", "kind").ToString()
 }

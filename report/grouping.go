@@ -40,7 +40,7 @@ func largestFirst[T any](groups [][]T) [][]T {
 	return groups
 }
 
-// place is equal for one rule's results about the same aspect of what one place in a file gives, whatever their apps and the objects' names.
+// place is a key that groups one rule's results from the same file and line. It ignores the app, and the object's name and namespace.
 type place struct {
 	identity            manifest.Identity
 	location            manifest.Location
@@ -61,7 +61,7 @@ func placeOf(r manifest.Result) place {
 	return key
 }
 
-// sameObjectOf is equal for the results about an object's copies in several apps, if they have kept its name.
+// sameObjectOf is placeOf with the object's name, so it groups the results about one object that several apps deploy.
 func sameObjectOf(r manifest.Result) place {
 	key := placeOf(r)
 	key.identity.Name, key.template = r.Identity().Name, ""
@@ -69,9 +69,10 @@ func sameObjectOf(r manifest.Result) place {
 }
 
 // sameCause is equal for the results that one edit would mend, though a name prefix or a loop in a template has given their objects different names.
-// The place alone does not show that: a template has no lines, and may hold objects that have nothing in common.
+// The place is not enough, since a result from a template has no line number and one template may hold unrelated objects.
 type sameCause struct {
 	place
+	// evidence is what else two results must share, such as the message or the largest part.
 	evidence string
 }
 
@@ -84,7 +85,7 @@ func sameCauseOf(r manifest.Result) sameCause {
 		// The server quotes a name that it refuses.
 		key.evidence = fmt.Sprintln(r.Summary, r.Detail, strings.ReplaceAll(r.Refusal, strconv.Quote(r.Identity().Name), ""))
 	case r.Unit == manifest.Characters:
-		// The aspect says which text is too long.
+		// The identity's aspect already says which name or string is too long.
 	case len(r.Contributors) > 0:
 		// An overlay may add to an object, and its largest part is still the base's.
 		part := r.Contributors[0]
@@ -106,7 +107,7 @@ type finding struct {
 	results []manifest.Result
 	// repeats has, for each of the results, the others that have the same cause.
 	repeats [][]manifest.Result
-	// worst is the one of all these that decides where the finding stands in a report.
+	// worst is the worst of results and repeats. Findings are sorted by it.
 	worst manifest.Result
 }
 

@@ -55,7 +55,7 @@ func groupByOrigin(apps []manifest.AppStatus) [][]manifest.AppStatus {
 	}
 	return largestFirst(mergeBy(groupBy(apps, originOf), func(alike []manifest.AppStatus) key {
 		problem := alike[0].Unchecked
-		// What kubeheft cannot run is the same obstacle in every file that asks for it. A mistake in two files is two mistakes.
+		// One plugin or unsupported source is one problem, however many files use it. Any other cause must be mended in each file.
 		if slices.Contains([]manifest.Cause{manifest.Plugin, manifest.Unsupported}, problem.Cause) && len(groupByReason(alike)) == 1 {
 			return key{reason: reasonWithoutName(alike[0]), advice: problem.Advice}
 		}

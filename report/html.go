@@ -109,8 +109,8 @@ func htmlPageOf(report manifest.Report) htmlPage {
 
 // addResults sorts the report's results into the page's lists. With all, it lists those that pass too.
 func (page *htmlPage) addResults(all bool) {
-	findings, results := 0, slices.SortedStableFunc(slices.Values(page.Results), worseFirst)
-	for _, result := range results {
+	findings := 0
+	for _, result := range slices.SortedStableFunc(slices.Values(page.Results), worseFirst) {
 		r := htmlResult{Result: result}
 		if r.Severity != manifest.OK {
 			findings++

@@ -179,7 +179,7 @@ func (d *markdownDocument) problems(report manifest.Report, all bool) {
 		}
 	}
 	addFindings := func(severity manifest.Severity) {
-		for _, f := range worstFirst(findingsOf(report.Results, severity, all)) {
+		for _, f := range sortWorstFirst(findingsOf(report.Results, severity, all)) {
 			d.block(func(p *page) { p.finding(f, len(report.Apps) > 1) })
 		}
 	}

@@ -66,7 +66,7 @@ func (p *page) problems(report manifest.Report, all bool) {
 		}
 	}
 	writeFindings := func(severity manifest.Severity) {
-		for _, f := range worstLast(findingsOf(report.Results, severity, all)) {
+		for _, f := range sortWorstLast(findingsOf(report.Results, severity, all)) {
 			p.endSection()
 			p.finding(f, len(report.Apps) > 1)
 		}

@@ -49,7 +49,7 @@ func (p *page) uncheckedOrigin(apps []manifest.AppStatus) {
 	}
 }
 
-// isOnlyUncached reports whether a problem's cause and source say all that its reason would.
+// isOnlyUncached reports whether a remote source is missing from the cache. The source's URL is then shown in place of the reason.
 func isOnlyUncached(problem *manifest.Unchecked) bool {
 	return problem.Cause == manifest.NotCached && problem.Remote.URL != ""
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // UncheckedLines says why the unchecked apps that fail a run are unchecked, for a command that prints no report.
-// The apps that the text format tells as one share a line. Control characters are not escaped.
+// Apps are grouped as in the text format, with a line for each group. Control characters are not escaped.
 func UncheckedLines(report manifest.Report) []string {
 	var lines []string
 	for _, apps := range groupByCause(uncheckedWhere(withSafeReasons(report), failsTheRun)) {

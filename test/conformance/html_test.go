@@ -115,7 +115,7 @@ func TestFoldedFindingInABrowser(t *testing.T) {
 	}
 	const link = `document.querySelector("[aria-label=annotation-size] + a")`
 	if got := b.eval(`document.querySelector(` + link + `.hash).checkVisibility()`); got != "false" {
-		t.Fatalf("the gauge must link to a folded finding, and its being visible is %q", got)
+		t.Fatalf("the gauge must link to a folded finding, but checkVisibility() of the finding is %q", got)
 	}
 	b.eval(link + `.click()`)
 	for deadline := time.Now().Add(waitTimeout); b.eval(drawn) != "6"; time.Sleep(50 * time.Millisecond) {

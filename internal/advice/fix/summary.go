@@ -7,13 +7,13 @@ import (
 	"github.com/kubeheft/kubeheft/manifest"
 )
 
-// summary tells the user how to make a fix. Each field is a whole sentence or more, and only action is never empty.
+// summary tells the user how to make a fix. Each field holds whole sentences. command and otherwise may be empty.
 type summary struct {
 	// action says what to change.
 	action string
-	// command says what `kubeheft fix` can do of that.
+	// command says how much of the change `kubeheft fix` can write.
 	command string
-	// otherwise says how the change can be made without that command.
+	// otherwise says how to make the change without `kubeheft fix`.
 	otherwise string
 }
 

@@ -40,7 +40,7 @@ var (
 )
 
 // mentionsApplication looks for the kind of an Application or ApplicationSet, or a repoURL among the values of a chart that makes them.
-// As one pattern the two would have no common start to search for, which is many times slower on a large file.
+// It uses two patterns, because a single one would have no literal prefix and be many times slower on a large file.
 func mentionsApplication(text []byte) bool {
 	return applicationKind.Match(text) || bytes.Contains(text, []byte("repoURL: ")) && nestedRepoURL.Match(text)
 }

@@ -94,7 +94,7 @@ func IsMalformed(file string, data []byte) bool {
 	if HasMiscasedType(data) {
 		return true
 	}
-	if !mayHaveTypeKey(data) {
+	if !mentionsObjectKeys(data) {
 		return false
 	}
 	_, content, _ := parse(file, data, false)
@@ -117,7 +117,7 @@ func parse(file string, data []byte, isNamed bool) ([]manifest.Object, contentTy
 	}
 	switch {
 	case !slices.ContainsFunc(headers, hasTypeMeta):
-		if slices.ContainsFunc(parsed, lacksOnlyType) {
+		if slices.ContainsFunc(parsed, lacksOnlyTypeMeta) {
 			return nil, typeless, nil
 		}
 		return nil, otherContent, nil

@@ -55,16 +55,16 @@ func HasMiscasedType(data []byte) bool {
 	return !LooksLikeManifest(text) && bytes.Contains(bytes.ToLower(text), []byte("apiversion")) && anyCaseAPIVersion.Match(text) && anyCaseKind.Match(text)
 }
 
-// mayHaveTypeKey reports whether text mentions two of apiVersion, kind and metadata, in any case. Other files need not be parsed.
-func mayHaveTypeKey(data []byte) bool {
+// mentionsObjectKeys reports whether text mentions two of apiVersion, kind and metadata, in upper or lower case. Other files need not be parsed.
+func mentionsObjectKeys(data []byte) bool {
 	text := bytes.ToLower(codec.UTF8(data))
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
 	return has("apiversion") && (has("kind") || has("metadata")) || has("kind") && has("metadata")
 }
 
-// lacksOnlyType reports whether a document without type meta is an object all the same. It is if it has two
-// of apiVersion, kind and metadata.name, in any case. Many other formats have one of those.
-func lacksOnlyType(document documents.Document) bool {
+// lacksOnlyTypeMeta reports whether a document without type meta was meant as a Kubernetes object: it has two of apiVersion,
+// kind and metadata.name, in upper or lower case. One is not enough, since many other formats have one.
+func lacksOnlyTypeMeta(document documents.Document) bool {
 	// Unlike Kubernetes, encoding/json ignores the case of keys. It skips a field of the wrong type.
 	var content struct {
 		APIVersion, Kind string

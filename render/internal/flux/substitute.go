@@ -94,7 +94,7 @@ func (r *renderer) substitute(k kustomization, objects []manifest.Object) ([]man
 }
 
 // resolveOwnVariables handles a Kustomization that applies itself, as a cluster's root does. Flux substitutes the variables in that object
-// too, so after a few reconciliations a variable such as FULL: ${ENV}-00 holds no other variable. declared are its inline variables.
+// too, so after a few reconciliations a variable such as FULL: ${ENV}-00 holds no other variable. declared is its postBuild.substitute.
 func (s substitution) resolveOwnVariables(declaration manifest.Object, declared map[string]string, objects []manifest.Object) {
 	at := slices.IndexFunc(objects, func(object manifest.Object) bool {
 		return object.Kind == declaration.Kind && object.Name == declaration.Name && object.Namespace == declaration.Namespace

@@ -113,8 +113,8 @@ func (x treeIndex) directlySuperseded() [][]int {
 	return superseded
 }
 
-// noteUnfollowed tells of the declarations that are lost because a plugin renders their folder. Their text may be only
-// the plugin's input, so following them could blame a path or a value that is never deployed.
+// noteUnfollowed adds a note to each app that a plugin renders, if the app's folder holds declarations such as Applications.
+// Those are not followed: the plugin may rewrite them, so kubeheft could blame a path or a value that is never deployed.
 func (x treeIndex) noteUnfollowed(kept []*appTree) {
 	isKept := map[*appTree]bool{}
 	for _, t := range kept {
